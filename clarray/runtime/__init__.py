@@ -1,0 +1,1 @@
+"""Devices, memory, transfers and built kernels. The only package that imports pyopencl."""

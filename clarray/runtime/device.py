@@ -1,0 +1,137 @@
+"""One OpenCL device: its queue, its pool and the kernels built for it."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+import warnings
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from .memory import Pool
+from .profiling import ACTIVE
+from .traits import Traits
+
+Kernel = cl.Kernel
+_PACKED_PARAMETERS = np.dtype("V8")  # any void dtype makes pyopencl pass bytes through
+_BUILD_LOCK = threading.Lock()  # warning filters belong to the whole process
+
+
+class Device:
+    """An OpenCL device. Get one from `devices()`."""
+
+    def __init__(self, handle: cl.Device, index: int) -> None:
+        self.handle = handle
+        self.index = index
+        self.name: str = handle.name.strip()
+        self.platform: str = handle.platform.name.strip()
+        self.is_gpu = bool(handle.type & cl.device_type.GPU)
+        self.shares_host_memory = bool(handle.type & cl.device_type.CPU)
+        self.memory_bytes: int = handle.global_mem_size
+        self.traits = _read_traits(handle)
+        self.lock = threading.RLock()
+        self.kernel = lru_cache(maxsize=4096)(self._build)
+        # The graph layer's state for this device.
+        self.plans: dict[tuple[Any, ...], Any] = {}
+        self.pending: list[Any] = []
+        self.reserved_at_last_review = 0
+
+    def __repr__(self) -> str:
+        return f"<Device {self.index}: {self.name} ({self.platform})>"
+
+    def __copy__(self) -> Device:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Device:
+        return self
+
+    @cached_property
+    def _session(self) -> tuple[cl.CommandQueue, Pool]:
+        with self.lock:
+            if "_session" not in vars(self):
+                queue = cl.CommandQueue(cl.Context([self.handle]))
+                atexit.register(queue.finish)  # kernels must not outlive host-backed buffers
+                vars(self)["_session"] = queue, Pool(queue)
+            session: tuple[cl.CommandQueue, Pool] = vars(self)["_session"]
+            return session
+
+    @cached_property
+    def queue(self) -> cl.CommandQueue:
+        return self._session[0]
+
+    @cached_property
+    def pool(self) -> Pool:
+        return self._session[1]
+
+    @cached_property
+    def _timing_queue(self) -> cl.CommandQueue:
+        timed = cl.command_queue_properties.PROFILING_ENABLE
+        return cl.CommandQueue(self.queue.context, properties=timed)
+
+    def _build(self, source: str) -> Kernel:
+        """Build a program of one kernel, whose arguments are buffers and then one struct."""
+        options = ["-w"]
+        if self.handle.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
+            options.append("-cl-fp32-correctly-rounded-divide-sqrt")
+        with _BUILD_LOCK, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # drivers write logs for kernels that are fine
+            (kernel,) = cl.Program(self.queue.context, source).build(options).all_kernels()
+            kernel.set_scalar_arg_dtypes([None] * (kernel.num_args - 1) + [_PACKED_PARAMETERS])
+        for counters in ACTIVE:
+            counters.compiles += 1
+        return kernel
+
+    def launch(
+        self,
+        kernel: Kernel,
+        items: tuple[int, ...],
+        group: tuple[int, ...],
+        arguments: Sequence[Any],
+        label: str,
+        bytes_moved: int,
+    ) -> None:
+        """Queue a kernel. The caller holds `lock`, since a kernel stores its arguments."""
+        if not ACTIVE:
+            kernel(self.queue, items, group, *arguments)
+            return
+        self.queue.finish()
+        event = kernel(self._timing_queue, items, group, *arguments)
+        event.wait()
+        for counters in ACTIVE:
+            counters.add_launch(label, (event.profile.end - event.profile.start) / 1e9, bytes_moved)
+
+    def finish(self) -> None:
+        self.queue.finish()
+
+    def check(self) -> None:
+        """Raise unless a kernel builds and runs: some runtimes list devices they cannot drive."""
+        source = "kernel void check(global int *out, int value) { *out = value; }"
+        context, result = self.queue.context, np.zeros(1, np.int32)
+        with _BUILD_LOCK, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            kernel = cl.Program(context, source).build().all_kernels()[0]
+        block = self.pool.allocate(result.nbytes)
+        kernel(self.queue, (1,), (1,), block.buffer, np.int32(42))
+        cl.enqueue_copy(self.queue, result, block.buffer)
+        if result[0] != 42:
+            raise RuntimeError("a test kernel gave a wrong result")
+
+
+def _read_traits(handle: cl.Device) -> Traits:
+    native_form = "cpu" if handle.type & cl.device_type.CPU else "gpu"
+    form = os.environ.get("CLARRAY_KERNEL_FORM") or native_form
+    if form not in ("cpu", "gpu"):
+        raise ValueError(f"CLARRAY_KERNEL_FORM must be 'cpu' or 'gpu', not {form!r}")
+    return Traits(
+        gpu=form == "gpu",
+        float64="cl_khr_fp64" in handle.extensions,
+        compute_units=handle.max_compute_units,
+        group_size=min(256, 1 << handle.max_work_group_size.bit_length() - 1),
+        local_bytes=min(handle.local_mem_size, 48 << 10),
+        parameter_bytes=handle.max_parameter_size,
+    )
