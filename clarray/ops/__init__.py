@@ -1,0 +1,1 @@
+"""Elementwise operations as OpenCL C templates, one table row an operation."""

@@ -1,0 +1,84 @@
+"""Rows for arithmetic."""
+
+import numpy as np
+
+from .formula import Lanewise
+from .op import Op
+
+
+def _wrapping(operator: str) -> str:
+    """Signed overflow is undefined in C, so integers work on their unsigned twins."""
+    return f"as_$T(as_$U($0) {operator} as_$U($1))"
+
+
+def _by_parts(operator: str) -> str:
+    return f"complex_$t($0.re {operator} $1.re, $0.im {operator} $1.im)"
+
+
+def _extremum(builtin: str, comparison: str, boolean: str) -> dict[str, str]:
+    """A NaN in either operand wins, which OpenCL's own functions do not promise."""
+    return {
+        "b": f"$0 {boolean} $1",
+        "iu": f"{builtin}($0, $1)",
+        "f": f"(($0 {comparison} $1) | ($0 != $0)) ? $0 : $1",
+        "c": f"complex_{builtin}_$t($0, $1)",
+    }
+
+
+ADD = Op(np.add, {"b": "$0 | $1", "iu": _wrapping("+"), "f": "$0 + $1", "c": _by_parts("+")})
+SUBTRACT = Op(np.subtract, {"iu": _wrapping("-"), "f": "$0 - $1", "c": _by_parts("-")})
+MULTIPLY = Op(
+    np.multiply,
+    {"b": "$0 & $1", "iu": _wrapping("*"), "f": "$0 * $1", "c": "complex_multiply_$t($0, $1)"},
+)
+DIVIDE = Op(np.divide, {"f": "$0 / $1", "c": "complex_divide_$t($0, $1)"}, cost=4)
+MINIMUM = Op(np.minimum, _extremum("min", "<", "&"))
+MAXIMUM = Op(np.maximum, _extremum("max", ">", "|"))
+NEGATIVE = Op(
+    np.negative, {"iu": "as_$T(-as_$U($0))", "f": "-$0", "c": "complex_$t(-$0.re, -$0.im)"}
+)
+
+
+def _power(cost: int, **special: str) -> Op:
+    general = {
+        "iu": "integer_power_$t($0, $1)",
+        "f": "pow($0, $1)",
+        "c": Lanewise("complex_power_$t($0, $1)"),
+    }
+    return Op(np.power, general | special, cost)
+
+
+POWER = _power(20)
+NEGATIVE_POWER = _power(20)  # a row apart, so that a remembered call never skips the integer check
+SQUARED_DIFF = Op(
+    np.subtract,
+    {
+        "iu": "as_$T((as_$U($0) - as_$U($1)) * (as_$U($0) - as_$U($1)))",
+        "f": "$ROUND($0 - $1) * $ROUND($0 - $1)",
+        "c": f"complex_multiply_$t({_by_parts('-')}, {_by_parts('-')})",
+    },
+    cost=2,
+    name="squared_diff",
+)
+PRELU = Op(
+    np.multiply,
+    {"b": "$0", "iu": f"$0 > ($T)(0) ? $0 : {_wrapping('*')}", "f": "$0 > ($T)(0) ? $0 : $0 * $1"},
+    cost=2,
+    name="prelu",
+)
+
+ROWS = (ADD, SUBTRACT, MULTIPLY, DIVIDE, MINIMUM, MAXIMUM, NEGATIVE, POWER)
+
+# Exponents that are common enough to deserve a kernel without `pow`. NumPy has the same short
+# cuts for 2, 0.5 and -1; the others stay well inside pow's error bound.
+POWER_BY_EXPONENT: dict[float, Op] = {
+    2: _power(1, iu="as_$T(as_$U($0) * as_$U($0))", f="$0 * $0",
+                    c="complex_multiply_$t($0, $0)"),
+    3: _power(2, iu="as_$T(as_$U($0) * as_$U($0) * as_$U($0))", f="$0 * $0 * $0"),
+    4: _power(2, f="($0 * $0) * ($0 * $0)"),
+    0.5: _power(4, f="sqrt($0)"),
+    -1: _power(4, f="($T)(1) / $0"),
+    1.5: _power(6, f="fabs($0) * root_$t($0)"),
+    -0.5: _power(8, f="($T)(1) / root_$t($0)"),
+    -1.5: _power(10, f="inverse_root_cubed_$t($0)"),
+}  # fmt: skip

@@ -1,0 +1,69 @@
+// GPUs split an unaligned vector load into one load for each element. These load the aligned
+// words around the address instead, and shift.
+uint funnel(uint low, uint high, uint bits) { return (uint)(upsample(high, low) >> bits); }
+
+uint load_4_bytes(global const uchar *address) {
+    uint skew = (uint)(size_t)address & 3;
+    global const uint *words = (global const uint *)(address - skew);
+    return funnel(words[0], words[1], skew * 8);
+}
+
+uint2 load_8_bytes(global const uchar *address) {
+    uint skew = (uint)(size_t)address & 7, bits = (skew & 3) * 8;
+    global const uint2 *words = (global const uint2 *)(address - skew);
+    uint2 a = words[0], b = words[1];
+    uint x = skew & 4 ? a.y : a.x, y = skew & 4 ? b.x : a.y, z = skew & 4 ? b.y : b.x;
+    return (uint2)(funnel(x, y, bits), funnel(y, z, bits));
+}
+
+uint4 load_16_bytes(global const uchar *address) {
+    uint skew = (uint)(size_t)address & 15, bits = (skew & 3) * 8;
+    global const uint4 *words = (global const uint4 *)(address - skew);
+    uint4 a = words[0], b = words[1];
+    bool two = skew & 8, one = skew & 4;
+    uint s0 = two ? a.z : a.x, s1 = two ? a.w : a.y, s2 = two ? b.x : a.z;
+    uint s3 = two ? b.y : a.w, s4 = two ? b.z : b.x, s5 = two ? b.w : b.y;
+    uint t0 = one ? s1 : s0, t1 = one ? s2 : s1, t2 = one ? s3 : s2;
+    uint t3 = one ? s4 : s3, t4 = one ? s5 : s4;
+    return (uint4)(funnel(t0, t1, bits), funnel(t1, t2, bits), funnel(t2, t3, bits), funnel(t3, t4, bits));
+}
+
+// Writes past the cache when `streaming`. `volatile` keeps the compiler from merging the branches.
+void store_aligned_$t($T x, global $t *address, bool streaming) {
+#if defined(__has_builtin)
+#if __has_builtin(__builtin_nontemporal_store)
+    if (streaming) {
+        __builtin_nontemporal_store(x, (global $T *)address);
+        return;
+    }
+#endif
+#endif
+    *(volatile global $T *)address = x;
+}
+
+$T gather_$t(global const $t *data, $I$N offsets) {
+    $I at[$N];
+    $t lanes[$N];
+    vstore$N(offsets, 0, at);
+    #pragma unroll
+    for (int lane = 0; lane < $N; lane++) lanes[lane] = data[at[lane]];
+    return vload$N(0, lanes);
+}
+
+void scatter_$t($T x, global $t *data, $I$N offsets, $I count) {
+    $I at[$N];
+    $t lanes[$N];
+    vstore$N(offsets, 0, at);
+    vstore$N(x, 0, lanes);
+    #pragma unroll
+    for (int lane = 0; lane < $N; lane++)
+        if (lane < count) data[at[lane]] = lanes[lane];
+}
+
+// The last, short vector of a run. A loop keeps this rare path quick to build.
+void store_first_$t($T x, global $t *data, $I count) {
+    $t lanes[$N];
+    vstore$N(x, 0, lanes);
+    #pragma unroll 1
+    for (int lane = 0; lane < count; lane++) data[lane] = lanes[lane];
+}

@@ -1,0 +1,95 @@
+"""One elementwise step with its dtypes settled, and the casts between dtypes."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from .ctype import BOOL, FLOAT16, FLOAT32, FLOAT64, DType, part_dtype, scalar_type, specialize
+
+
+class Formula(NamedTuple):
+    name: str
+    code: str
+    """An OpenCL C expression of `$0`, `$1` ...; see `ctype` for the rules."""
+    inputs: tuple[DType, ...]
+    """Operands of any other dtype are cast to these first."""
+    output: DType
+    cost: int = 1
+    """Rough time in additions. It decides between recomputing a value and storing it."""
+    lanewise: bool = False
+    """The code is scalar C, run once for each lane. For branches and loops."""
+
+
+class Lanewise(str):
+    """Marks a template as scalar C; see `Formula.lanewise`."""
+
+
+def formula(
+    name: str, template: str, inputs: tuple[DType, ...], output: DType, cost: int = 1
+) -> Formula:
+    """Make a formula from a template, whose type placeholders refer to the first input."""
+    code = specialize(template, inputs[0])
+    return Formula(name, code, inputs, output, cost, isinstance(template, Lanewise))
+
+
+@cache
+def copy(dtype: DType) -> Formula:
+    """The identity in `dtype`, which is also the cast to it."""
+    return Formula("copy", "$0", (dtype,), dtype, 0)
+
+
+@cache
+def cast_code(source: DType, target: DType, operand: str = "$0") -> str:
+    """The expression that converts `operand` as NumPy's `astype` does."""
+    name = scalar_type(target)
+    if source == target:
+        return operand
+    if source.kind == "c":
+        real, imag = (cast_code(part_dtype(source), part_dtype(target), f"{operand}.{part}")
+                      for part in ("re", "im"))  # fmt: skip
+        if target.kind == "c":
+            return f"complex_{name}({real}, {imag})"
+        return f"({real} | {imag})" if target == BOOL else real
+    if target.kind == "c":
+        return f"complex_{name}({cast_code(source, part_dtype(target), operand)}, ({name}$N)(0))"
+    if target == BOOL:
+        return f"to_bool({operand} != ({scalar_type(source)}$N)(0))"
+    if target == FLOAT16:
+        if source == FLOAT64:
+            return f"double_to_half({operand})"
+        return f"round_half({cast_code(source, FLOAT32, operand)})"
+    if source.kind == "f" and target.kind in "iu":
+        return _float_to_integer(scalar_type(source), target, operand)
+    return f"convert_{name}$N({operand})"
+
+
+def _float_to_integer(source: str, target: DType, operand: str) -> str:
+    """C leaves a value out of range undefined, so spell out what x86 does for NumPy."""
+    if target.kind == "u" and target.itemsize == 8:
+        return f"truncate_ulong_{source}({operand})"
+    through = "long" if target.itemsize == 8 or target.str[1:] == "u4" else "int"
+    return f"convert_{scalar_type(target)}$N(truncate_{through}_{source}({operand}))"
+
+
+@cache
+def select(dtype: DType) -> Formula:
+    """`np.where` with both branches in `dtype`."""
+    chosen = "convert_$S($0) != ($S)(0) ? $1{0} : $2{0}"
+    if dtype.kind == "c":
+        template = f"complex_$t({chosen.format('.re')}, {chosen.format('.im')})"
+    else:
+        template = chosen.format("")
+    return Formula("where", specialize(template, dtype), (BOOL, dtype, dtype), dtype)
+
+
+@cache
+def complex_part(dtype: DType, imaginary: bool) -> Formula:
+    name, member = ("imag", "im") if imaginary else ("real", "re")
+    return Formula(name, f"$0.{member}", (dtype,), part_dtype(dtype), 0)
+
+
+@cache
+def complex_from_parts(dtype: DType) -> Formula:
+    part = part_dtype(dtype)
+    return Formula("complex", specialize("complex_$t($0, $1)", dtype), (part, part), dtype, 0)
