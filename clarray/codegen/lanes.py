@@ -1,0 +1,279 @@
+"""One vector's worth of a kernel: its loads, values and stores. Every kernel form uses it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..ops.ctype import memory_type, part_dtype, scalar_type, vector_type
+from . import vectors
+from .fusion import NO_BASE, Access, Kind, Lookup, Scatter, Store, Value
+from .passes import MAX_CHANNELS
+from .writer import Writer
+
+_WORD_LOADS = {4: "load_4_bytes", 8: "load_8_bytes", 16: "load_16_bytes"}
+
+
+class Lanes:
+    """Consecutive C-order positions over `axes`, from `position` on; the other axes are `fixed`.
+
+    The lanes run across row ends, so rows of any length keep whole, aligned vectors. Only the
+    first `count` lanes are stored. The others compute on surplus data, which is harmless:
+    buffers are padded, and computed addresses are clamped.
+    """
+
+    def __init__(
+        self,
+        out: Writer,
+        axes: Sequence[int],
+        position: str,
+        count: str,
+        fixed: Mapping[int, str],
+        known: Mapping[int, str] | None = None,
+        aligned: bool = True,
+    ) -> None:
+        self.out = out
+        self.axes = tuple(axes)
+        self.position = position
+        self.count = count
+        self.fixed = dict(fixed)
+        self.names = dict(known or {})
+        self.aligned = aligned
+        """`position` is a multiple of the width."""
+
+    # Values
+
+    def evaluate(self, wanted: Iterable[int]) -> None:
+        values = self.out.fusion.values
+        needed = self.out.fusion.needed(wanted, self.names.__contains__)
+        reads = {n: values[n] for n in needed if values[n].kind in (Kind.LOAD, Kind.INDEX)}
+        raw = self.read(reads)
+        for number in needed:
+            value = values[number]
+            code = self.decode(value, raw[number]) if number in raw else self._compute(value)
+            self.names[number] = self.out.let(vector_type(value.dtype), code)
+
+    def decode(self, value: Value, raw: str) -> str:
+        if value.kind is Kind.INDEX:
+            return f"convert_{vector_type(value.dtype)}({raw})"
+        return vectors.from_memory(value.dtype, raw)
+
+    def _compute(self, value: Value) -> str:
+        out, dtype = self.out, value.dtype
+        if value.kind is Kind.SCALAR:
+            parts = out.scalar(value.detail, dtype)
+            return vectors.by_member(
+                dtype,
+                lambda member: vectors.from_memory(
+                    dtype, f"({memory_type(dtype)}$N)({parts}[{int(member == '.im')}])"
+                ),
+            )
+        if value.kind is Kind.GATHER:
+            lookup = value.detail
+            index = f"as_u$I$N(convert_$I$N({self.names[value.args[0]]}))"
+            last = out.number(("last", lookup.source), lookup.size - 1)
+            offsets = self._looked_up(lookup, f"as_$I$N(min({index}, (u$I$N)({last})))")
+            gathered = f"gather_{memory_type(dtype)}({out.pointer(lookup.source)}, {offsets})"
+            return vectors.from_memory(dtype, gathered)
+        operands = [
+            vectors.cast(out, self.names[arg], out.fusion.values[arg].dtype, wanted)
+            for arg, wanted in zip(value.args, value.detail.inputs, strict=True)
+        ]
+        return vectors.compute(out, value.detail, operands)
+
+    def _looked_up(self, lookup: Lookup, index: str) -> str:
+        return index if lookup.step == 1 else f"{index} * {lookup.step} + {lookup.offset}"
+
+    # Addresses
+
+    def _step(self, access: Access) -> int:
+        return access.strides[self.axes[-1]] if self.axes else 0
+
+    def _is_linear(self, access: Access) -> bool:
+        """Whether row ends make no difference to the distance between neighbouring lanes."""
+        expected = self._step(access)
+        for axis in reversed(self.axes):
+            if access.strides[axis] != expected:
+                return False
+            expected *= self.out.fusion.dims[axis]
+        return True
+
+    def _is_aligned(self, access: Access) -> bool:
+        starts = [access.offset, *(access.strides[axis] for axis in self.fixed)]
+        in_step = self.aligned and self._is_linear(access)
+        return in_step and all(start % self.out.width == 0 for start in starts)
+
+    def _offsets(self, access: Access, position: str, vector: bool) -> str:
+        out = self.out
+        if not self._is_linear(access):
+            terms = out.terms(access, out.coordinates(position, self.axes, vector))
+        else:
+            terms = out.terms(access, dict.fromkeys(self.axes[-1:], position))
+        fixed = out.terms(access, self.fixed)
+        sums = [out.index(" + ".join(fixed))] if fixed else []
+        sums += [out.index(" + ".join(terms), vector)] if terms else []
+        total = " + ".join([*sums, out.number(access, access.offset)])
+        return out.index(f"($I$N)({total})" if vector and not terms else total, vector)
+
+    def first_offset(self, access: Access) -> str:
+        return self._offsets(access, self.position, vector=False)
+
+    def _lane_offsets(self, access: Access) -> str:
+        lanes = f"{self.position} + {vectors.lane_numbers(self.out.width)}"
+        positions = self.out.index(f"min({lanes}, {self.out.size(self.axes)} - 1)", vector=True)
+        return self._offsets(access, positions, vector=True)
+
+    def _within_row(self) -> str:
+        column = self.out.coordinates(self.position, self.axes)[self.axes[-1]]
+        return f"{column} + $N <= {self.out.size(self.axes[-1:])}"
+
+    def _channel(self, access: Access) -> tuple[Access, int]:
+        """The access at the start of this one's group of interleaved channels, and its channel."""
+        step = self._step(access)
+        forwards = access.offset >= 0 and min(access.strides, default=0) >= 0
+        channel = access.offset % step if forwards and 1 < step <= MAX_CHANNELS else 0
+        return access._replace(offset=access.offset - channel), channel
+
+    # Loads
+
+    def read(self, reads: Mapping[int, Value]) -> dict[int, str]:
+        """Name the raw vectors of loads and indices. One branch serves all that a row end upsets."""
+        out = self.out
+        raw, branching = {}, {}
+        for number, value in reads.items():
+            access, step = value.detail, self._step(value.detail)
+            ctype = "$I$N" if value.kind is Kind.INDEX else f"{memory_type(value.dtype)}$N"
+            if value.kind is Kind.LOAD and not -1 <= step <= MAX_CHANNELS:
+                raw[number] = out.let(ctype, self._read_lanes(access))
+            elif self._is_linear(access) and (step >= 0 or value.kind is Kind.INDEX):
+                raw[number] = out.let(ctype, self._read_run(access))
+            else:
+                raw[number] = out.variable(ctype)
+                branching[raw[number]] = access
+        if branching:
+            with out.block(f"if ({self._within_row()})"):
+                for name, access in branching.items():
+                    out.line(f"{name} = {self._read_run(access)};")
+            with out.block("else"):
+                for name, access in branching.items():
+                    out.line(f"{name} = {self._read_lanes(access)};")
+        return raw
+
+    def _read_lanes(self, access: Access) -> str:
+        offsets = self._lane_offsets(access)
+        if access.source is None:
+            return offsets
+        return f"gather_{memory_type(access.source.dtype)}({self.out.pointer(access.source)}, {offsets})"
+
+    def _read_run(self, access: Access) -> str:
+        """Read lanes that lie a constant step apart."""
+        out, width, step = self.out, self.out.width, self._step(access)
+        if access.source is None:
+            steps = out.scaled(access, self.axes[-1], vectors.lane_numbers(width)) if step else "0"
+            return f"($I$N)({self.first_offset(access)} + {steps})"
+        ctype = memory_type(access.source.dtype)
+        if step == 0:
+            return f"({ctype}$N)({out.pointer(access.source)}[{self.first_offset(access)}])"
+        if step == -1:
+            backwards = self._load_vector(access, 1 - width, aligned=False)
+            return vectors.swizzle(backwards, reversed(range(width)))
+        start, channel = self._channel(access)
+        words = [self._load_vector(start, k * width, self._is_aligned(start)) for k in range(step)]
+        if step == 1:
+            return words[0]
+        places = (divmod(lane * step + channel, width) for lane in range(width))
+        return vectors.build(ctype, (vectors.swizzle(words[k], [lane]) for k, lane in places))
+
+    def _address(self, access: Access, shift: int) -> str:
+        assert access.source is not None
+        address = f"{self.out.pointer(access.source)} + {self.first_offset(access)}"
+        return f"{address} + {shift}" if shift else address
+
+    def _load_vector(self, access: Access, shift: int, aligned: bool) -> str:
+        assert access.source is not None
+        out, dtype = self.out, part_dtype(access.source.dtype)
+        ctype, address = f"{memory_type(dtype)}$N", self._address(access, shift)
+        words = _WORD_LOADS.get(dtype.itemsize * out.width)
+        if out.traits.gpu and aligned:
+            return out.let(ctype, f"*(global const {ctype} *)({address})")
+        if out.traits.gpu and words and dtype.itemsize < 4:
+            return out.let(ctype, f"as_{ctype}({words}((global const uchar *)({address})))")
+        return out.let(ctype, f"vload$N(0, {address})")
+
+    # Stores
+
+    def store(self, stores: Sequence[Store], scatters: Sequence[Scatter] = ()) -> None:
+        """Compute and write. Every load comes before every store, so a target may be an input."""
+        out = self.out
+        scattered = [number for scatter in scatters for number in (scatter.value, scatter.index)]
+        self.evaluate([store.value for store in stores] + scattered)
+        groups: dict[Access, dict[int, str]] = {}
+        for number, target in stores:
+            start, channel = self._channel(target)
+            groups.setdefault(start, {})[channel] = self._encoded(number)
+        for start, channels in groups.items():
+            if not self.axes:
+                assert start.source is not None
+                place = f"{out.pointer(start.source)}[{self.first_offset(start)}]"
+                out.line(f"if ({self.count} > 0) {place} = {channels[0]}.s0;")
+            elif len(channels) == self._step(start):
+                self._store_run(start, [channels[channel] for channel in range(len(channels))])
+            else:
+                self._store_lanes(start, channels)
+        for scatter in scatters:
+            self._scatter(scatter)
+
+    def _encoded(self, number: int) -> str:
+        dtype = self.out.fusion.values[number].dtype
+        return self.out.let(f"{memory_type(dtype)}$N", vectors.to_memory(dtype, self.names[number]))
+
+    def _store_lanes(self, start: Access, channels: Mapping[int, str]) -> None:
+        assert start.source is not None
+        ctype, data = memory_type(start.source.dtype), self.out.pointer(start.source)
+        offsets = self._lane_offsets(start)
+        for channel, name in channels.items():
+            self.out.line(f"scatter_{ctype}({name}, {data} + {channel}, {offsets}, {self.count});")
+
+    def _store_run(self, start: Access, channels: list[str]) -> None:
+        """Write channels that together leave no gap, as whole vectors where they are whole."""
+        assert start.source is not None
+        out, width, step = self.out, self.out.width, len(channels)
+        ctype = memory_type(start.source.dtype)
+        words = channels
+        if step > 1:
+            lanes = [vectors.swizzle(channels[n % step], [n // step]) for n in range(step * width)]
+            rows = (lanes[k * width : (k + 1) * width] for k in range(step))
+            words = [out.let(f"{ctype}$N", vectors.build(ctype, row)) for row in rows]
+        linear, aligned = self._is_linear(start), self._is_aligned(start)
+        conditions = [f"{self.count} >= $N"] + ([] if linear else [self._within_row()])
+        if out.traits.gpu and not aligned:
+            conditions.append(f"({self.first_offset(start)} & ($N - 1)) == 0")
+        with out.block(f"if ({' && '.join(conditions)})"):
+            for k, word in enumerate(words):
+                address = self._address(start, k * width)
+                if out.traits.gpu:
+                    out.line(f"*(global {ctype}$N *)({address}) = {word};")
+                elif aligned and start.source.base == NO_BASE:
+                    out.line(f"store_aligned_{ctype}({word}, {address}, {out.streaming()});")
+                else:
+                    out.line(f"vstore$N({word}, 0, {address});")
+        with out.block("else"):
+            if out.traits.gpu or not linear:
+                self._store_lanes(start, dict(enumerate(channels)))
+                return
+            for k, word in enumerate(words):
+                left = f"min({self.count} * {step} - {k * width}, ($I)$N)"
+                out.line(f"store_first_{ctype}({word}, {self._address(start, k * width)}, {left});")
+
+    def _scatter(self, scatter: Scatter) -> None:
+        out, lookup = self.out, scatter.target
+        index_type = scalar_type(out.fusion.values[scatter.index].dtype)
+        indices = vectors.spill(out, index_type, self.names[scatter.index])
+        values = vectors.spill(out, memory_type(lookup.source.dtype), self._encoded(scatter.value))
+        size = out.number(("size", lookup.source), lookup.size)
+        address = f"({out.pointer(lookup.source)} + {self._looked_up(lookup, f'{indices}[lane]')})"
+        statement = lookup.statement.replace("$address", address).replace(
+            "$value", f"{values}[lane]"
+        )
+        with out.block(vectors.lane_loop(out)):
+            valid = f"lane < {self.count} && {indices}[lane] >= 0 && {indices}[lane] < {size}"
+            out.line(f"if ({valid}) {statement};")

@@ -1,0 +1,345 @@
+"""The two kernel forms for reductions: along rows, and across them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ..ops.ctype import DTYPE_OF_CTYPE, scalar_type, specialize, vector_type
+from ..runtime.traits import Traits
+from . import vectors
+from .fusion import Fusion, Kind, Unfusable
+from .lanes import Lanes
+from .widths import CPU_SPAN, CPU_WIDTH, vector_width
+from .writer import KernelCall, Writer
+
+_BLOCK = 16  # terms that are added up before they join the total, to keep rounding errors small
+_MAX_SERIAL = 64 * _BLOCK  # the most terms for one lane of one item
+_SUM_WIDTH = 4  # float sums on a GPU use one width, since it sets the order of additions
+_RESIDENT = 4  # vectors of a row that an item keeps in registers between passes
+_GROUPS_PER_UNIT = 16  # enough to fill a GPU
+_CPU_COLUMN_VECTORS = 64  # accumulators for one item, which then reads long runs of each row
+
+
+class Share(NamedTuple):
+    team: int
+    """Items that work on one result together; a power of two."""
+    parts: int
+    part_length: int
+
+
+class Stages:
+    """Sorts a fusion into passes over the terms. A pass may use the results of earlier ones."""
+
+    def __init__(self, fusion: Fusion) -> None:
+        self.stage: list[int] = []
+        self.varies: list[bool] = []
+        """Whether a value differs from term to term."""
+        self.reductions: dict[int, list[int]] = {}
+        for number, value in enumerate(fusion.values):
+            stage = max((self.stage[arg] for arg in value.args), default=0)
+            varies = any(self.varies[arg] for arg in value.args)
+            if value.kind is Kind.REDUCE:
+                self.reductions.setdefault(stage, []).append(number)
+                stage, varies = stage + 1, False
+            elif value.kind in (Kind.LOAD, Kind.INDEX):
+                varies = any(value.detail.strides[fusion.kept :])
+            self.stage.append(stage)
+            self.varies.append(varies)
+        self.element_stores = [s for s in fusion.stores if any(s.target.strides[fusion.kept :])]
+        self.result_stores = [s for s in fusion.stores if s not in self.element_stores]
+        stored = [self.stage[store.value] for store in self.element_stores]
+        self.count = 1 + max([*self.reductions, *stored])
+        if fusion.scatters:
+            raise Unfusable
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << max(at_least - 1, 0).bit_length()
+
+
+def _share(team: int, terms: int, step: int, parts: int) -> Share:
+    """Cut the terms into about `parts` parts, each a whole number of the team's steps."""
+    steps = -(-terms // step)
+    length = min(-(-steps // max(parts, 1)), _MAX_SERIAL) * step
+    return Share(team, -(-terms // length), length)
+
+
+def row_share(results: int, terms: int, traits: Traits) -> Share:
+    if not traits.gpu:
+        return _share(1, terms, CPU_WIDTH, 1)
+    team = min(traits.group_size, _power_of_two(-(-terms // (_SUM_WIDTH * _RESIDENT))))
+    wanted = traits.compute_units * _GROUPS_PER_UNIT // results
+    step = team * CPU_WIDTH  # a whole number of vectors at every width
+    return _share(team, terms, step, min(wanted, terms // (step * 4)))
+
+
+def column_share(results: int, terms: int, traits: Traits) -> Share:
+    if not traits.gpu:
+        items = -(-results // (CPU_WIDTH * _CPU_COLUMN_VECTORS))
+        return _share(1, terms, 1, min(4 * traits.compute_units // items, terms // 256))
+    columns = -(-results // _SUM_WIDTH)
+    widest_team = traits.group_size // min(32, traits.group_size, _power_of_two(columns))
+    team = min(widest_team, _power_of_two(terms // _BLOCK))
+    groups = -(-columns * team // traits.group_size)
+    wanted = traits.compute_units * _GROUPS_PER_UNIT // groups
+    return _share(team, terms, team, min(wanted, terms // (team * _BLOCK * 2)))
+
+
+class _Accumulators:
+    """A running result for each reduction of one pass."""
+
+    def __init__(
+        self, out: Writer, numbers: list[int], names: Mapping[int, str] | None = None
+    ) -> None:
+        self.out = out
+        self.values = {number: out.fusion.values[number] for number in numbers}
+        self.names = dict(names or {}) or {
+            number: out.variable(vector_type(value.dtype), value.detail.identity, "total")
+            for number, value in self.values.items()
+        }
+
+    def join(self, number: int, term: str) -> None:
+        value, name = self.values[number], self.names[number]
+        term = self.out.variable(vector_type(value.dtype), term)
+        self.out.line(f"{name} = {vectors.compute(self.out, value.detail.combine, [name, term])};")
+
+    def add_terms(self, lanes: Lanes, masked: bool) -> None:
+        """Take in one vector; `masked` leaves out the lanes past its count."""
+        out = self.out
+        lanes.evaluate(value.args[0] for value in self.values.values())
+        for number, value in self.values.items():
+            dtype, arg = value.dtype, value.args[0]
+            term = vectors.cast(out, lanes.names[arg], out.fusion.values[arg].dtype, dtype)
+            if masked:
+                term = out.variable(vector_type(dtype), term)
+                with out.block(f"if ({lanes.count} < $N)"):
+                    identity = out.let(vector_type(dtype), value.detail.identity)
+                    inside = f"{vectors.lane_numbers(out.width)} < {lanes.count}"
+                    mask = out.let(
+                        specialize("$S", dtype), specialize(f"convert_$S({inside})", dtype)
+                    )
+                    for member in vectors.members(dtype):
+                        out.line(f"{term}{member} = {mask} ? {term}{member} : {identity}{member};")
+            self.join(number, term)
+
+    @contextmanager
+    def block(self) -> Iterator[_Accumulators]:
+        """Fresh accumulators that join these at the end."""
+        inner = _Accumulators(self.out, list(self.values))
+        yield inner
+        for number, name in inner.names.items():
+            self.join(number, name)
+
+    def fold_lanes(self) -> None:
+        """Leave the result of all lanes in the first."""
+        width = self.out.width
+        for number, value in self.values.items():
+            for bit in reversed(range(width.bit_length() - 1)):
+                lanes = [lane ^ (1 << bit) for lane in range(width)]
+                self.join(number, self._swizzled(number, lanes))
+            self.out.line(f"{self.names[number]} = {self._swizzled(number, [0] * width)};")
+
+    def _swizzled(self, number: int, lanes: list[int]) -> str:
+        name = self.names[number]
+        return vectors.by_member(
+            self.values[number].dtype, lambda m: vectors.swizzle(name + m, lanes)
+        )
+
+    def fold_team(self, member: str, team: str, distance: str, whole_vectors: bool) -> None:
+        """Leave the team's result with each of its items, which lie `distance` apart in a group."""
+        out = self.out
+        lane, size = ("", "$N") if whole_vectors else (".s0", "")
+        arrays = {}
+        for number, value in self.values.items():
+            ctype = scalar_type(value.dtype)
+            nbytes = DTYPE_OF_CTYPE[ctype].itemsize * (out.width if whole_vectors else 1)
+            for part in vectors.members(value.dtype):
+                arrays[number, part] = out.local_array(ctype + size, out.traits.group_size, nbytes)
+
+        def publish() -> None:
+            for (number, part), array in arrays.items():
+                out.line(f"{array}[get_local_id(0)] = {self.names[number]}{part}{lane};")
+
+        def fetch(number: int, place: str) -> str:
+            dtype = self.values[number].dtype
+            return vectors.by_member(
+                dtype, lambda m: f"({scalar_type(dtype)}$N)({arrays[number, m]}[{place}])"
+            )
+
+        publish()
+        out.line("barrier(CLK_LOCAL_MEM_FENCE);")
+        with out.block(f"for ($I gap = {team} >> 1; gap > 0; gap >>= 1)"):
+            with out.block(f"if ({member} < gap)"):
+                for number in self.values:
+                    self.join(number, fetch(number, f"get_local_id(0) + gap * {distance}"))
+                publish()
+            out.line("barrier(CLK_LOCAL_MEM_FENCE);")
+        for number, name in self.names.items():
+            out.line(f"{name} = {fetch(number, f'get_local_id(0) - {member} * {distance}')};")
+
+
+def _term_range(out: Writer, share: Share, part: str) -> tuple[str, str]:
+    terms = out.size(range(out.fusion.kept, len(out.fusion.dims)))
+    if share.parts == 1:
+        return "0", terms
+    length = out.number("part length", share.part_length)
+    start = out.index(f"{part} * {length}")
+    return start, out.index(f"{start} + min({length}, {terms} - {start})")
+
+
+@contextmanager
+def _blocks(out: Writer, start: str, end: str, step: str) -> Iterator[str]:
+    """Loop over blocks of steps, and give the opening of the loop over one block's steps."""
+    with out.block(f"for ($I block = {start}; block < {end}; block += {_BLOCK} * {step})"):
+        stop = out.index(f"min(block + {_BLOCK} * {step}, {end})")
+        yield f"for ($I at = block; at < {stop}; at += {step})"
+
+
+def _has_float_sum(fusion: Fusion) -> bool:
+    reductions = (value for value in fusion.values if value.kind is Kind.REDUCE)
+    return any(
+        v.dtype.kind in "fc" and v.detail.combine.name in ("add", "multiply") for v in reductions
+    )
+
+
+def row_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
+    """A team of items runs along each row, once for each pass."""
+    fixed_width = traits.gpu and _has_float_sum(fusion)
+    out = Writer(fusion, traits, _SUM_WIDTH if fixed_width else vector_width(fusion, traits))
+    kept = range(fusion.kept)
+    rows = math.prod(fusion.dims[: fusion.kept])
+    if traits.gpu:
+        per_group = traits.group_size // share.team
+        shift = out.number("team shift", share.team.bit_length() - 1)
+        member = out.index(f"($I)get_local_id(0) & {out.number('team', share.team)} - 1")
+        row = out.index(f"($I)(get_global_id(0) >> {shift})")
+        # Items past the last row repeat it without storing, since all must reach the barriers.
+        _row(
+            out,
+            share,
+            out.index(f"min({row}, {out.size(kept)} - 1)"),
+            member,
+            f"({row} < {out.size(kept)})",
+        )
+        return out.finish(-(-rows // per_group), traits.group_size)
+    per_item = max(1, CPU_SPAN // share.part_length)
+    span = out.number("rows", per_item)
+    start = out.index(f"($I)get_global_id(0) * {span}")
+    with out.block(f"for ($I row = {start}; row < min({start} + {span}, {out.size(kept)}); row++)"):
+        _row(out, share, "row", "0", "1")
+    return out.finish(-(-rows // per_item), 1)
+
+
+def _row(out: Writer, share: Share, row: str, member: str, active: str) -> None:
+    fusion, stages = out.fusion, Stages(out.fusion)
+    axes = range(fusion.kept, len(fusion.dims))
+    fixed = out.coordinates(row, range(fusion.kept))
+    start, end = _term_range(out, share, fixed.get(fusion.kept - 1, "0"))
+    team = out.number("team", share.team) if out.traits.gpu else "1"
+    first, step = out.index(f"{start} + {member} * $N"), out.index(f"{team} * $N")
+    whole_row = Lanes(out, (), "0", f"({active} && {member} == 0)", fixed)
+
+    resident = []
+    terms = math.prod(fusion.dims[fusion.kept :])
+    if out.traits.gpu and stages.count > 1 and terms <= share.team * out.width * _RESIDENT:
+        for turn in range(_RESIDENT):
+            at = out.index(f"{first} + {turn} * {step}")
+            count = out.index(f"{active} ? {end} - {at} : 0")
+            resident.append(Lanes(out, axes, out.index(f"{at} < {end} ? {at} : 0"), count, fixed))
+        for lanes in resident:  # all loads first, so that they are in flight together
+            lanes.evaluate(
+                n
+                for n, v in enumerate(fusion.values)
+                if v.kind is Kind.LOAD and not stages.stage[n]
+            )
+
+    for stage in range(stages.count):
+        numbers = stages.reductions.get(stage, [])
+        stores = [store for store in stages.element_stores if stages.stage[store.value] == stage]
+        wanted = [fusion.values[n].args[0] for n in numbers] + [store.value for store in stores]
+        needed = fusion.needed(wanted, whole_row.names.__contains__)
+        whole_row.evaluate(number for number in needed if not stages.varies[number])
+        totals = _Accumulators(out, numbers)
+        for lanes in resident:
+            lanes.names.update(whole_row.names)
+            totals.add_terms(lanes, masked=True)
+            lanes.store(stores)
+        if not resident:
+            with _blocks(out, first, end, step) as steps, totals.block() as block, out.block(steps):
+                count = out.index(f"{active} ? {end} - at : 0")
+                lanes = Lanes(out, axes, "at", count, fixed, whole_row.names)
+                block.add_terms(lanes, masked=True)
+                lanes.store(stores)
+        totals.fold_lanes()
+        if out.traits.gpu and numbers:
+            totals.fold_team(member, team, "1", whole_vectors=False)
+        whole_row.names.update(totals.names)
+    whole_row.store(stages.result_stores)
+
+
+def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
+    """Each lane has a result of its own, and steps from row to row."""
+    stages = Stages(fusion)
+    numbers = stages.reductions[0]
+    width = vector_width(fusion, traits)
+    if traits.gpu:  # leave room in local memory for the team's accumulators
+        total_bytes = sum(fusion.values[number].dtype.itemsize for number in numbers)
+        width = min(width, max(2, _power_of_two(64 // total_bytes + 1) // 2))
+    out = Writer(fusion, traits, width)
+    axes = range(fusion.kept - (share.parts > 1))
+    reduced = range(fusion.kept, len(fusion.dims))
+    results = math.prod(fusion.dims[axis] for axis in axes)
+    columns = traits.group_size // share.team if traits.gpu else _CPU_COLUMN_VECTORS
+    strips = -(-results // (columns * width))
+    part, strip = out.divmod(out.index("($I)get_group_id(0)"), "strips", strips)
+    fixed = {fusion.kept - 1: part} if share.parts > 1 else {}
+    start, end = _term_range(out, share, part)
+
+    def add_rows(totals: _Accumulators, steps: str, position: str, count: str) -> None:
+        with totals.block() as block:
+            out.line("#pragma unroll 4" if traits.gpu else "#pragma unroll 1")
+            with out.block(steps):
+                at = {**fixed, **out.coordinates("at", reduced)}
+                block.add_terms(Lanes(out, axes, position, count, at), masked=False)
+
+    if traits.gpu:
+        per_group, team = out.number("columns", columns), out.number("team", share.team)
+        member, column = out.divmod(out.index("($I)get_local_id(0)"), "columns", columns)
+        wanted = out.index(f"({strip} * {per_group} + {column}) * $N")
+        count = out.index(f"{out.size(axes)} - {wanted}")
+        position = out.index(f"{count} > 0 ? {wanted} : 0")
+        totals = _Accumulators(out, numbers)
+        with _blocks(out, f"{count} > 0 ? {start} + {member} : {end}", end, team) as steps:
+            add_rows(totals, steps, position, count)
+        totals.fold_team(member, team, per_group, whole_vectors=True)
+        with out.block(f"if ({member} == 0 && {count} > 0)"):
+            Lanes(out, axes, position, count, fixed, totals.names).store(stages.result_stores)
+        return out.finish(strips * share.parts, traits.group_size)
+
+    arrays = {number: out.name("totals") for number in numbers}
+    for number, array in arrays.items():
+        out.line(f"{vector_type(fusion.values[number].dtype)} {array}[{columns}];")
+    totals = _Accumulators(out, numbers, {n: f"{array}[column]" for n, array in arrays.items()})
+    left = out.index(f"{out.size(axes)} - {strip} * {columns * width}")
+
+    @contextmanager
+    def each_column() -> Iterator[tuple[str, str]]:
+        with out.block(
+            f"for ($I column = 0; column < {columns} && column * $N < {left}; column++)"
+        ):
+            yield (
+                out.index(f"({strip} * {columns} + column) * $N"),
+                out.index(f"{left} - column * $N"),
+            )
+
+    with each_column():
+        for number, name in totals.names.items():
+            out.line(f"{name} = {fusion.values[number].detail.identity};")
+    with _blocks(out, start, end, "1") as steps, each_column() as (position, count):
+        add_rows(totals, steps, position, count)
+    with each_column() as (position, count):
+        Lanes(out, axes, position, count, fixed, totals.names).store(stages.result_stores)
+    return out.finish(strips * share.parts, 1)

@@ -1,0 +1,129 @@
+"""The kernel form for operands that run across the output: square tiles."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..ops.ctype import memory_type, vector_type
+from ..runtime.traits import Traits
+from . import vectors
+from .fusion import Access, Fusion, Kind
+from .lanes import Lanes
+from .passes import MAX_CHANNELS
+from .widths import streamed_itemsizes, vector_width
+from .writer import KernelCall, Writer
+
+
+def transposed_axis(fusion: Fusion) -> int | None:
+    """The axis along which some operand is contiguous, if it is far from so along the last."""
+    for access in fusion.loads():
+        for axis in range(len(fusion.dims) - 1):
+            if _runs_along(access, axis):
+                return axis
+    return None
+
+
+def _runs_along(access: Access, axis: int) -> bool:
+    return 0 < abs(access.strides[axis]) <= MAX_CHANNELS < abs(access.strides[-1])
+
+
+class _Tile:
+    """A work-group's square over the `across` axis and the last one."""
+
+    def __init__(self, out: Writer, across: int, side: int) -> None:
+        self.out, self.side = out, side
+        dims = out.fusion.dims
+        self.axes = across, len(dims) - 1
+        others = [axis for axis in range(len(dims)) if axis not in self.axes]
+        rest, self.origin = out.index("($I)get_group_id(0)"), {}
+        self.groups = math.prod(dims[axis] for axis in others)
+        for axis in reversed(self.axes):
+            tiles = -(-dims[axis] // side)
+            rest, number = out.divmod(rest, ("tiles", axis), tiles)
+            self.origin[axis] = out.index(f"{number} * {side}")
+            self.groups *= tiles
+        self.fixed = out.coordinates(rest, others)
+
+    @contextmanager
+    def sweep(
+        self, lane_axis: int, item_axis: int, items: int
+    ) -> Iterator[tuple[Lanes, dict[int, str]]]:
+        """Cover the tile with vectors along `lane_axis`; neighbouring items go along `item_axis`.
+
+        Gives the lanes, and their first index inside the tile for each axis.
+        """
+        out, side = self.out, self.side
+        (line_axis,) = (axis for axis in self.axes if axis != lane_axis)
+        steps = {lane_axis: out.width, line_axis: 1}
+        (slow_axis,) = (axis for axis in self.axes if axis != item_axis)
+        per_line, count = side // steps[item_axis], side * side // out.width
+        if out.traits.gpu:
+            out.line("#pragma unroll")
+        with out.block(f"for (int turn = 0; turn < {-(-count // items)}; turn++)"):
+            item = out.index(f"turn * {items} + ($I)get_local_id(0)")
+            inside = {
+                item_axis: out.index(f"{item} % {per_line} * {steps[item_axis]}"),
+                slow_axis: out.index(f"{item} / {per_line} * {steps[slow_axis]}"),
+            }
+            at = {axis: out.index(f"{self.origin[axis]} + {inside[axis]}") for axis in self.axes}
+            left = {axis: out.index(f"{out.size([axis])} - {at[axis]}") for axis in self.axes}
+            valid = f"{left[lane_axis]} > 0 && {left[line_axis]} > 0"
+            if not out.traits.gpu:
+                out.line(f"if (!({valid})) continue;")
+            # Items outside the array reread its first vector: without a branch, their loads overlap.
+            position, line = (
+                out.index(f"{valid} ? {at[axis]} : 0") for axis in (lane_axis, line_axis)
+            )
+            count_left = out.index(f"{valid} ? {left[lane_axis]} : 0")
+            fixed = {**self.fixed, line_axis: line}
+            yield Lanes(out, [lane_axis], position, count_left, fixed, aligned=False), inside
+
+
+def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall:
+    """A CPU's cache holds the tile. A GPU turns it round in local memory."""
+    last = len(fusion.dims) - 1
+    if not traits.gpu:
+        out = Writer(fusion, traits, vector_width(fusion, traits))
+        tile = _Tile(out, across, 64)
+        with tile.sweep(last, last, 1) as (lanes, _):
+            lanes.store(fusion.stores, fusion.scatters)
+        return out.finish(tile.groups, 1)
+
+    staged = {
+        number: value
+        for number, value in enumerate(fusion.values)
+        if value.kind is Kind.LOAD and _runs_along(value.detail, across)
+    }
+    staged_bytes = sum(value.dtype.itemsize for value in staged.values())
+    side = 64 if staged_bytes <= 4 else 32
+    pitch = side + max(1, 4 // min(value.dtype.itemsize for value in staged.values()))
+    while staged_bytes * side * pitch > traits.local_bytes:
+        staged_bytes -= staged.popitem()[1].dtype.itemsize
+    # Wide elements coalesce one an item, at any alignment. Narrow ones need vectors to.
+    by_vectors = max(streamed_itemsizes(fusion)) < 4
+    out = Writer(fusion, traits, vector_width(fusion, traits) if by_vectors else 4)
+    tile, items = _Tile(out, across, side), traits.group_size
+    shared = {
+        number: out.local_array(memory_type(value.dtype), side * pitch, value.dtype.itemsize)
+        for number, value in staged.items()
+    }
+
+    def places(lanes: Lanes, inside: dict[int, str]) -> list[str]:
+        first = out.index(f"{inside[last]} * {pitch} + {inside[across]}")
+        step = pitch if lanes.axes == (last,) else 1
+        return [f"{first} + {lane * step}" for lane in range(out.width)]
+
+    with tile.sweep(across if by_vectors else last, across, items) as (lanes, inside):
+        for number, raw in lanes.read(staged).items():
+            for lane, place in enumerate(places(lanes, inside)):
+                out.line(f"{shared[number]}[{place}] = {vectors.swizzle(raw, [lane])};")
+    out.line("barrier(CLK_LOCAL_MEM_FENCE);")
+    with tile.sweep(last if by_vectors else across, last, items) as (lanes, inside):
+        for number, value in staged.items():
+            elements = (f"{shared[number]}[{place}]" for place in places(lanes, inside))
+            raw = vectors.build(memory_type(value.dtype), elements)
+            lanes.names[number] = out.let(vector_type(value.dtype), lanes.decode(value, raw))
+        lanes.store(fusion.stores, fusion.scatters)
+    return out.finish(tile.groups, items)

@@ -1,0 +1,89 @@
+"""Small pieces of C for whole vectors."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from ..ops.ctype import FLOAT16, DType, scalar_type, vector_type
+from ..ops.formula import Formula, cast_code
+from .writer import Writer
+
+_OPERAND = re.compile(r"\$(\d)")
+
+
+def swizzle(vector: str, lanes: Iterable[int]) -> str:
+    return f"{vector}.s{''.join(f'{lane:x}' for lane in lanes)}"
+
+
+def build(ctype: str, lanes: Iterable[str]) -> str:
+    return f"({ctype}$N)({', '.join(lanes)})"
+
+
+def lane_numbers(width: int) -> str:
+    return build("$I", map(str, range(width)))
+
+
+def members(dtype: DType) -> tuple[str, ...]:
+    return (".re", ".im") if dtype.kind == "c" else ("",)
+
+
+def by_member(dtype: DType, expression: Callable[[str], str]) -> str:
+    """Apply `expression` to the suffix of each real member, and put the results together."""
+    parts = [expression(member) for member in members(dtype)]
+    return f"complex_{scalar_type(dtype)}({', '.join(parts)})" if dtype.kind == "c" else parts[0]
+
+
+def from_memory(dtype: DType, bits: str) -> str:
+    if dtype.kind == "b":  # a bool viewed from bytes may hold any value
+        return f"min({bits}, (uchar$N)(1))"
+    return f"from_half_bits({bits})" if dtype == FLOAT16 else bits
+
+
+def to_memory(dtype: DType, value: str) -> str:
+    return f"to_half_bits({value})" if dtype == FLOAT16 else value
+
+
+def cast(out: Writer, name: str, source: DType, target: DType) -> str:
+    return out.let(vector_type(target), cast_code(source, target).replace("$0", name))
+
+
+def compute(out: Writer, formula: Formula, operands: Sequence[str]) -> str:
+    """The expression for `formula` on named vectors that have its input dtypes."""
+    if formula.lanewise:
+        code = _compute_lanewise(out, formula, operands)
+    else:
+        code = _OPERAND.sub(lambda match: operands[int(match[1])], formula.code)
+    return f"round_half({code})" if formula.output == FLOAT16 and formula.cost else code
+
+
+def spill(out: Writer, ctype: str, vector: str) -> str:
+    """Copy a vector to a private array, which a loop can index."""
+    array = out.name("lanes")
+    out.line(f"{ctype} {array}[$N];")
+    out.line(f"vstore$N({vector}, 0, {array});")
+    return array
+
+
+def lane_loop(out: Writer) -> str:
+    # A GPU keeps arrays in registers only when every index is a constant.
+    out.line("#pragma unroll" if out.traits.gpu else "#pragma unroll 1")
+    return "for (int lane = 0; lane < $N; lane++)"
+
+
+def _compute_lanewise(out: Writer, formula: Formula, operands: Sequence[str]) -> str:
+    lane_operands = []
+    for name, dtype in zip(operands, formula.inputs, strict=True):
+        ctype = scalar_type(dtype)
+        parts = ", ".join(f"{spill(out, ctype, name + m)}[lane]" for m in members(dtype))
+        lane_operands.append(f"complex_lane_{ctype}({parts})" if dtype.kind == "c" else parts)
+    dtype, ctype = formula.output, scalar_type(formula.output)
+    results = {member: out.name("lanes") for member in members(dtype)}
+    for array in results.values():
+        out.line(f"{ctype} {array}[$N];")
+    with out.block(lane_loop(out)):
+        code = _OPERAND.sub(lambda match: lane_operands[int(match[1])], formula.code)
+        result = out.variable(vector_type(dtype).removesuffix("$N"), code)
+        for member, array in results.items():
+            out.line(f"{array}[lane] = {result}{member};")
+    return by_member(dtype, lambda member: f"vload$N(0, {results[member]})")

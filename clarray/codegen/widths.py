@@ -1,0 +1,26 @@
+"""How many elements one work-item takes at a time."""
+
+from __future__ import annotations
+
+from ..ops.ctype import part_dtype
+from ..runtime.traits import Traits
+from .fusion import Fusion, Kind
+
+CPU_WIDTH = 16
+CPU_SPAN = 16384
+"""Elements for one item on a CPU: enough to hide its start, few enough to share out evenly."""
+GPU_VECTOR_BYTES = 16
+
+
+def streamed_itemsizes(fusion: Fusion) -> list[int]:
+    """The item sizes of the accesses that carry the traffic; broadcast operands stay in cache."""
+    sources = [access.source for access in fusion.accesses() if all(access.strides)]
+    sources += [value.detail.source for value in fusion.values if value.kind is Kind.GATHER]
+    return [part_dtype(source.dtype).itemsize for source in sources if source] or [4]
+
+
+def vector_width(fusion: Fusion, traits: Traits) -> int:
+    if not traits.gpu:
+        return CPU_WIDTH
+    sizes = streamed_itemsizes(fusion)
+    return max(GPU_VECTOR_BYTES // max(sizes), 4 // min(sizes), 2)
