@@ -1,0 +1,1 @@
+"""Deferred values: nodes, the rules for writes, and what is fused or stored."""
