@@ -1,0 +1,113 @@
+"""Getting a `GpuArray` from anything, and casting it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..ops.ctype import DType
+from ..ops.formula import copy as copy_formula
+from ..runtime.discovery import DeviceLike, resolve_device
+from . import dispatch, elementwise, storage, writes
+from .gpuarray import SCALAR, GpuArray
+
+
+def cast(array: GpuArray, dtype: DType, order: str | None = "K") -> GpuArray:
+    """A new array of `dtype`, even if that is the dtype it has."""
+    writes.warn_if_imaginary_is_lost(array.dtype, dtype)
+    layout = array._layout
+    follows = order == "K" or (order == "C" and layout.c_contiguous)
+    axes = None if follows else storage.axis_order(order, array.ndim, layout)
+    result = elementwise.apply(copy_formula(dtype), array, order=axes)
+    result._flags = array._flags & SCALAR
+    return result
+
+
+def has_order(array: GpuArray, order: str | None) -> bool:
+    if order in (None, "K", "k"):
+        return True
+    return array._layout.is_dense_in(storage.axis_order(order, array.ndim, array._layout))
+
+
+def asarray(
+    a: Any,
+    dtype: DTypeLike | None = None,
+    order: str | None = None,
+    *,
+    device: DeviceLike = None,
+    copy: bool | None = None,
+    like: Any = None,
+) -> GpuArray:
+    """`a` as a `GpuArray`: itself where it already fits, else a copy on the device."""
+    if isinstance(a, list | tuple) and (first := _first_device_array(a)) is not None:
+        if copy is False:
+            raise ValueError("Unable to avoid copy while creating an array from a sequence")
+        device = device if device is not None else first.device
+        a = dispatch.call(np.stack, ([asarray(item, dtype, device=device) for item in a],), {})
+    if isinstance(a, GpuArray) and (device is None or resolve_device(device) is a.device):
+        wanted = a.dtype if dtype is None else storage.device_dtype(dtype)
+        if not copy and wanted == a.dtype and has_order(a, order) and not a._flags & SCALAR:
+            return a
+        if copy is False and not a._flags & SCALAR:
+            raise ValueError("Unable to avoid copy while creating an array as requested")
+        result = cast(a, wanted, order or "K")
+        result._flags = 0
+        return result
+    if copy is False:
+        raise ValueError("Unable to avoid copy: the data is not on the device")
+    host = np.asarray(a, dtype, order)  # type: ignore[arg-type]
+    target = resolve_device(device)
+    if not host.ndim:
+        return elementwise.constant(host, storage.device_dtype(host.dtype), (), target)
+    return storage.upload(host, target)
+
+
+def _first_device_array(items: list[Any] | tuple[Any, ...]) -> GpuArray | None:
+    if set(map(type, items)).isdisjoint((GpuArray, list, tuple)):
+        return None
+    for item in items:
+        found = _first_device_array(item) if isinstance(item, list | tuple) else item
+        if isinstance(found, GpuArray):
+            return found
+    return None
+
+
+def operands(*values: Any) -> list[GpuArray]:
+    """A routine's inputs as arrays on one device. Those from the host must not be written or returned."""
+    device = elementwise.device_of(values)
+    arrays = []
+    for value in values:
+        if isinstance(value, np.ma.MaskedArray):
+            raise dispatch.NotOnDevice("a masked array needs NumPy")
+        if type(value) is np.ndarray and value.ndim:
+            value = storage.upload_operand(value, device)
+        elif not isinstance(value, GpuArray):
+            value = asarray(value, device=device)
+        elif value.device is not device:
+            raise elementwise.mixed_devices(device, value.device)
+        arrays.append(value)
+    return arrays
+
+
+def full(
+    shape: Any,
+    fill_value: Any,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    device: DeviceLike = None,
+) -> GpuArray:
+    """A new array that repeats a scalar or broadcasts an array."""
+    lengths = storage.as_shape(shape)
+    axes = storage.axis_order(order, len(lengths))
+    if isinstance(fill_value, GpuArray) or np.ndim(fill_value):
+        values = asarray(fill_value, device=device)
+        wanted = storage.device_dtype(values.dtype if dtype is None else dtype)
+        result = elementwise.constant(0, wanted, lengths, values.device, axes)
+        writes.assign(result, values)
+        return result
+    value = np.full((), fill_value, dtype)
+    return elementwise.constant(
+        value, storage.device_dtype(value.dtype), lengths, resolve_device(device), axes
+    )

@@ -1,0 +1,447 @@
+"""The array type. Its methods hand over to the modules that do the work."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ..graph.layout import Layout, Shape
+from ..graph.pending import Cell
+from ..ops.ctype import DType
+from ..runtime.device import Device
+from ..runtime.discovery import DeviceLike
+
+READ_ONLY = 1
+SCALAR = 2
+"""The array stands where NumPy gives a scalar: it is immutable, and `+=` rebinds it."""
+
+Method = Callable[..., Any]
+
+
+def _named(method: Method, name: str, doc: str) -> Method:
+    method.__name__, method.__qualname__, method.__doc__ = name, f"GpuArray.{name}", doc
+    return method
+
+
+def _routine(function: Method, name: str = "") -> Method:
+    """The method that is NumPy's function of the same name."""
+
+    def method(self: GpuArray, *args: Any, **kwargs: Any) -> Any:
+        return dispatch.call(function, (self, *args), kwargs)
+
+    return _named(method, name or function.__name__, f"As `numpy.{function.__name__}`.")
+
+
+def _unary(name: str, ufunc: np.ufunc) -> Method:
+    def method(self: GpuArray) -> Any:
+        return ufuncs.operate(ufunc, (self,))
+
+    return _named(method, f"__{name}__", f"`numpy.{ufunc.__name__}`.")
+
+
+def _binary(name: str, ufunc: np.ufunc) -> Method:
+    def method(self: GpuArray, other: Any) -> Any:
+        return ufuncs.operate(ufunc, (self, other))
+
+    return _named(method, f"__{name}__", f"`numpy.{ufunc.__name__}`.")
+
+
+def _operators(name: str, ufunc: np.ufunc) -> tuple[Method, Method, Method]:
+    def reflected(self: GpuArray, other: Any) -> Any:
+        return ufuncs.operate(ufunc, (other, self))
+
+    def in_place(self: GpuArray, other: Any) -> Any:
+        return ufuncs.operate_in_place(ufunc, self, other)
+
+    forward = _binary(name, ufunc)
+    doc = forward.__doc__ or ""
+    return forward, _named(reflected, f"__r{name}__", doc), _named(in_place, f"__i{name}__", doc)
+
+
+class GpuArray:
+    """An array on an OpenCL device, with the attributes, methods and operators of `ndarray`.
+
+    Operations are recorded, and run as fused kernels when a value is needed.
+    """
+
+    __slots__ = ("__weakref__", "_base", "_cell", "_flags", "_layout", "_offset")
+    __array_priority__ = 1.0
+
+    _cell: Cell
+    _layout: Layout
+    _offset: int
+    _flags: int
+    _base: GpuArray | None
+
+    def __init__(
+        self, shape: Any, dtype: DTypeLike = float, *, order: str = "C", device: DeviceLike = None
+    ) -> None:
+        """An uninitialised array, as `numpy.ndarray(shape, dtype)`."""
+        made = storage.empty(shape, dtype, order, device)
+        self._cell, self._layout = made._cell, made._layout
+        self._offset, self._flags, self._base = 0, 0, None
+
+    def __class_getitem__(cls, item: Any) -> Any:
+        return cls
+
+    # Attributes
+
+    @property
+    def shape(self) -> Shape:
+        return self._layout.shape
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        views.set_shape(self, shape)
+
+    @property
+    def dtype(self) -> DType:
+        return self._layout.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._layout.shape)
+
+    @property
+    def size(self) -> int:
+        return self._layout.size
+
+    @property
+    def itemsize(self) -> int:
+        return self._layout.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.itemsize
+
+    @property
+    def strides(self) -> Shape:
+        return tuple(stride * self.itemsize for stride in self._layout.strides)
+
+    @property
+    def device(self) -> Device:
+        return self._cell.device
+
+    @property
+    def base(self) -> GpuArray | None:
+        return self._base
+
+    @property
+    def flags(self) -> attributes.Flags:
+        return attributes.Flags(self)
+
+    @property
+    def flat(self) -> attributes.FlatIterator:
+        return attributes.FlatIterator(self)
+
+    @flat.setter
+    def flat(self, values: Any) -> None:
+        self.flat[:] = values
+
+    @property
+    def T(self) -> GpuArray:
+        return views.transpose(self)
+
+    @property
+    def mT(self) -> GpuArray:
+        return views.rearranged(self, operator.attrgetter("mT"))
+
+    @property
+    def real(self) -> GpuArray:
+        return views.complex_part(self, imaginary=False)
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        self.real[...] = value
+
+    @property
+    def imag(self) -> GpuArray:
+        return views.complex_part(self, imaginary=True)
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError("array does not have imaginary part to set")
+        self.imag[...] = value
+
+    # To the host
+
+    def to_numpy(self) -> NDArray[Any]:
+        """A writable copy on the host."""
+        return storage.download(self)
+
+    get = to_numpy
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a GpuArray cannot become a NumPy array without a copy")
+        host = np.asarray(self.to_numpy(), dtype)
+        # `np.asarray(x)[0] = 1` would change `x` in NumPy. Here it must not pass in silence.
+        host.flags.writeable = bool(copy) or host.dtype != self.dtype
+        return host
+
+    def _host_value(self) -> Any:
+        return self.to_numpy()[()] if self._flags & SCALAR else self.to_numpy()
+
+    def item(self, *index: Any) -> Any:
+        if not index:
+            return self.to_numpy().item()
+        position = index[0] if len(index) == 1 else index
+        return (self[position] if isinstance(position, tuple) else self.flat[position]).item()
+
+    def tolist(self) -> Any:
+        return self.to_numpy().tolist()
+
+    def tobytes(self, order: Any = "C") -> bytes:
+        return self.to_numpy().tobytes(order)
+
+    def tofile(self, *args: Any, **kwargs: Any) -> None:
+        self.to_numpy().tofile(*args, **kwargs)
+
+    def dump(self, file: Any) -> None:
+        self.to_numpy().dump(file)
+
+    def dumps(self) -> bytes:
+        return self.to_numpy().dumps()
+
+    def __bool__(self) -> bool:
+        return bool(self.to_numpy() if self.size == 1 else np.empty(min(self.size, 2)))
+
+    def __int__(self) -> int:
+        return int(self._host_value())
+
+    def __float__(self) -> float:
+        return float(self._host_value())
+
+    def __complex__(self) -> complex:
+        return complex(self._host_value())
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError("only integer scalar arrays can be converted to a scalar index")
+        return int(self)
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        if self.ndim:
+            raise TypeError("type GpuArray doesn't define __round__ method unless it is 0-d")
+        return round(self.to_numpy()[()]) if ndigits is None else self.round(ndigits)
+
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def __hash__(self) -> int:
+        if not self._flags & SCALAR:
+            raise TypeError("unhashable type: 'GpuArray'")
+        return hash(self._host_value())
+
+    def __format__(self, spec: str) -> str:
+        return format(self._host_value(), spec) if spec or not self.ndim else str(self)
+
+    def __str__(self) -> str:
+        return attributes.text(self, str)
+
+    def __repr__(self) -> str:
+        return attributes.text(self, repr)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickling.reduce(self)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        """Export a host copy: few consumers take OpenCL memory."""
+        if options.get("copy") is False:
+            raise BufferError("a GpuArray cannot be exported without a copy")
+        return self.to_numpy().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return np.empty(0).__dlpack_device__()
+
+    # Copies and views
+
+    def to_device(self, device: DeviceLike, /, *, stream: None = None) -> GpuArray:
+        """This array if it is on `device`, else a copy there."""
+        return convert.asarray(self, device=device)
+
+    def astype(
+        self,
+        dtype: DTypeLike,
+        order: str = "K",
+        casting: Any = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+        **policy: Any,
+    ) -> Any:
+        """As `ndarray.astype`. It also takes `overflow=` and `rounding=`."""
+        options = {"order": order, "casting": casting, "copy": copy, **policy}
+        return dispatch.call(np.ndarray.astype, (self, dtype), options)
+
+    def copy(self, order: str = "C") -> GpuArray:
+        return convert.cast(self, self.dtype, order)
+
+    def __copy__(self) -> GpuArray:
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: object) -> GpuArray:
+        return self.copy("K")
+
+    def view(self, dtype: DTypeLike | None = None) -> GpuArray:
+        return views.retyped(self, self.dtype if dtype is None else np.dtype(dtype))
+
+    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> GpuArray:
+        return views.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy)
+
+    def transpose(self, *axes: Any) -> GpuArray:
+        return views.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def ravel(self, order: str = "C") -> GpuArray:
+        return views.ravel(self, order)
+
+    def flatten(self, order: str = "C") -> GpuArray:
+        return self.ravel(order).copy()
+
+    def byteswap(self, inplace: bool = False) -> GpuArray:
+        swapped = views.byteswapped(self)
+        if inplace:
+            self[...] = swapped
+        return self if inplace else swapped
+
+    # Writes
+
+    def fill(self, value: Any) -> None:
+        if np.ndim(value):
+            raise ValueError("setting an array element with a sequence.")
+        self[...] = value
+
+    def sort(self, axis: int = -1, *args: Any, **kwargs: Any) -> None:
+        self[...] = np.sort(self, operator.index(axis), *args, **kwargs)
+
+    def partition(self, kth: Any, axis: int = -1, *args: Any, **kwargs: Any) -> None:
+        self[...] = np.partition(self, kth, operator.index(axis), *args, **kwargs)
+
+    def setflags(self, write: bool | None = None) -> None:
+        if write is not None:
+            self.flags.writeable = write
+
+    # Methods that are NumPy's functions
+
+    all = _routine(np.all)
+    any = _routine(np.any)
+    argmax = _routine(np.argmax)
+    argmin = _routine(np.argmin)
+    argpartition = _routine(np.argpartition)
+    argsort = _routine(np.argsort)
+    choose = _routine(np.choose)
+    cumprod = _routine(np.cumprod)
+    cumsum = _routine(np.cumsum)
+    diagonal = _routine(np.diagonal)
+    dot = _routine(np.dot)
+    max = _routine(np.max)
+    mean = _routine(np.mean)
+    min = _routine(np.min)
+    nonzero = _routine(np.nonzero)
+    prod = _routine(np.prod)
+    put = _routine(np.put)
+    repeat = _routine(np.repeat)
+    round = _routine(np.round)
+    searchsorted = _routine(np.searchsorted)
+    squeeze = _routine(np.squeeze)
+    std = _routine(np.std)
+    sum = _routine(np.sum)
+    swapaxes = _routine(np.swapaxes)
+    take = _routine(np.take)
+    trace = _routine(np.trace)
+    var = _routine(np.var)
+
+    def clip(self, min: Any = None, max: Any = None, out: Any = None, **kwargs: Any) -> Any:
+        return np.clip(self, min, max, out=out, **kwargs)
+
+    def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Any:
+        return np.compress(condition, self, axis, out)
+
+    def conjugate(self) -> Any:
+        return np.conjugate(self) if self.dtype.kind == "c" else self
+
+    conj = conjugate
+
+    # Protocols
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("len() of unsized object")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return indexing.iterate(self)
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(np.any(self == value))
+
+    def __getitem__(self, key: Any) -> Any:
+        return indexing.get_item(self, key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        indexing.set_item(self, key, value)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if method == "__call__" and not kwargs:
+            return ufuncs.operate(ufunc, inputs, as_operator=False)
+        return ufuncs.handle(ufunc, method, inputs, kwargs)
+
+    def __array_function__(self, function: Method, types: Any, args: Any, kwargs: Any) -> Any:
+        for kind in types:
+            if not issubclass(kind, GpuArray | np.ndarray):
+                return NotImplemented
+        return dispatch.call(function, args, kwargs)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        import clarray
+
+        np.empty(0).__array_namespace__(api_version=api_version)  # type: ignore[arg-type]
+        return clarray
+
+    __neg__ = _unary("neg", np.negative)
+    __pos__ = _unary("pos", np.positive)
+    __abs__ = _unary("abs", np.absolute)
+    __invert__ = _unary("invert", np.invert)
+    __eq__ = _binary("eq", np.equal)
+    __ne__ = _binary("ne", np.not_equal)
+    __lt__ = _binary("lt", np.less)
+    __le__ = _binary("le", np.less_equal)
+    __gt__ = _binary("gt", np.greater)
+    __ge__ = _binary("ge", np.greater_equal)
+    __add__, __radd__, __iadd__ = _operators("add", np.add)
+    __sub__, __rsub__, __isub__ = _operators("sub", np.subtract)
+    __mul__, __rmul__, __imul__ = _operators("mul", np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operators("truediv", np.divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floordiv", np.floor_divide)
+    __mod__, __rmod__, __imod__ = _operators("mod", np.remainder)
+    __pow__, __rpow__, __ipow__ = _operators("pow", np.power)
+    __lshift__, __rlshift__, __ilshift__ = _operators("lshift", np.left_shift)
+    __rshift__, __rrshift__, __irshift__ = _operators("rshift", np.right_shift)
+    __and__, __rand__, __iand__ = _operators("and", np.bitwise_and)
+    __or__, __ror__, __ior__ = _operators("or", np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _operators("xor", np.bitwise_xor)
+    __matmul__, __rmatmul__, __imatmul__ = _operators("matmul", np.matmul)
+    __divmod__, __rdivmod__ = _operators("divmod", np.divmod)[:2]
+
+
+def wrap(
+    cell: Cell, layout: Layout, offset: int = 0, flags: int = 0, base: GpuArray | None = None
+) -> GpuArray:
+    array = _new(GpuArray)
+    array._cell = cell
+    array._layout = layout
+    array._offset = offset
+    array._flags = flags
+    array._base = base
+    return array
+
+
+_new = object.__new__
+
+# These modules build arrays, so they load once the class exists.
+from . import attributes, convert, dispatch, indexing, pickling, storage, ufuncs, views  # noqa: E402

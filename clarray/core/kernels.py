@@ -1,0 +1,79 @@
+"""Launching hand-written kernels, for work that is no map or reduction: scans, sorts, products."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..ops.library import assemble
+from ..runtime import transfer
+from ..runtime.errors import NotOnDevice
+from . import storage
+from .gpuarray import GpuArray
+
+_assembled = lru_cache(maxsize=1024)(assemble)
+
+
+def dense(array: GpuArray) -> GpuArray:
+    """The array if it is C-contiguous from the start of its buffer, else such a copy."""
+    return array if array._layout.c_contiguous and not array._offset else array.copy()
+
+
+def element_offset(array: GpuArray) -> int:
+    """Where the array's first element lies in the buffer that `launch` passes."""
+    return array._offset
+
+
+def launch(
+    label: str,
+    source: str,
+    items: tuple[int, ...],
+    group: tuple[int, ...],
+    inputs: Sequence[GpuArray],
+    outputs: Sequence[GpuArray],
+    parameters: Sequence[int] = (),
+    width: int = 4,
+) -> None:
+    """Compute the inputs, then queue the one kernel in `source`, built once for each text.
+
+    It takes the whole buffer of each input and each output, then one struct of `long` members
+    holding `parameters`. Outputs are written in place, so nothing pending may have read them: take
+    them from `storage.empty`. The source may call the helpers in ops/cl, with `$N` as `width`.
+    """
+    arrays = (*inputs, *outputs)
+    device = arrays[0].device
+    if "double" in source and not device.traits.float64:
+        raise NotOnDevice(f"{device.name} has no float64")
+    packed = struct.pack(f"={len(parameters) or 1}q", *parameters or (0,))
+    with device.lock:
+        storage.evaluate(*arrays)
+        kernel = device.kernel(_assembled(source, width))
+        buffers = [array._cell.node.block.buffer for array in arrays]
+        device.launch(
+            kernel, items, group, [*buffers, packed], label, sum(a.nbytes for a in arrays)
+        )
+
+
+@contextmanager
+def host_views(*arrays: GpuArray) -> Iterator[list[NDArray[Any]]]:
+    """NumPy views of the arrays' own memory, for a device that shares the host's.
+
+    They are valid only inside the block. Write only to arrays fresh from `storage.empty`.
+    """
+    device = arrays[0].device
+    with device.lock, ExitStack() as stack:
+        storage.evaluate(*arrays)
+        blocks = dict.fromkeys(array._cell.node.block for array in arrays)
+        memory = {block: stack.enter_context(transfer.mapped(device, block)) for block in blocks}
+        yield [
+            np.ndarray(
+                a.shape, a.dtype, memory[a._cell.node.block], a._offset * a.itemsize, a.strides
+            )
+            for a in arrays
+        ]

@@ -1,0 +1,28 @@
+"""The stored form of an array: host data and no OpenCL handle.
+
+Pickles name this module and `restore`, so neither may move or change its arguments. A new
+form takes a new version number, and `restore` keeps opening the old ones.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from . import convert
+from .gpuarray import SCALAR, GpuArray
+
+FORMAT_VERSION = 1
+
+
+def reduce(array: GpuArray) -> tuple[Any, ...]:
+    return restore, (FORMAT_VERSION, array.to_numpy(), bool(array._flags & SCALAR))
+
+
+def restore(version: int, host: NDArray[Any], is_scalar: bool) -> GpuArray:
+    """Open a pickled array on the default device."""
+    if version != FORMAT_VERSION:
+        raise ValueError(f"this array was pickled in format {version}; upgrade clarray to open it")
+    array = convert.asarray(host)
+    return array[()] if is_scalar else array

@@ -1,0 +1,142 @@
+"""What routines are composed from, beside `elementwise.apply`. All but `scatter` are deferred."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..codegen.fusion import Reducer
+from ..codegen.passes import MAX_CHANNELS
+from ..graph import access
+from ..graph.layout import Layout, Shape, contiguous, strided
+from ..graph.node import Node, Role, Spec, derived, spec
+from ..graph.pending import Cell
+from ..ops.ctype import INT32, INT64, DType, needs_float64, specialize
+from ..ops.formula import Formula, copy
+from ..runtime.device import Device
+from ..runtime.errors import NotOnDevice
+from . import convert, elementwise, storage, views, writes
+from .gpuarray import SCALAR, GpuArray, wrap
+
+ASSIGN = "*$address = $value"
+
+
+def index_dtype(limit: int) -> DType:
+    """The quickest integer dtype that holds `-limit` to `limit`."""
+    return INT32 if limit < 2**31 else INT64
+
+
+def positions(shape: Shape, dtype: DType, device: Device) -> GpuArray:
+    """`arange(size).reshape(shape)` in an integer dtype, computed wherever it is used."""
+    layout = contiguous(dtype, shape)
+    return elementwise.from_node(Node(spec(Role.INDEX, layout, None)), layout, device)
+
+
+def reduce(combine: Formula, identity: str, array: GpuArray, axes: Sequence[int]) -> GpuArray:
+    """Join the elements over distinct, non-negative `axes`, which are dropped and must not be empty.
+
+    `combine` is associative and commutative, and has one dtype, which the elements are cast to. It
+    should not be float16. `identity` is a template for a vector, such as `($T)(0)`.
+    """
+    if needs_float64(combine.output) or needs_float64(array.dtype):
+        if not array.device.traits.float64:
+            raise NotOnDevice(f"{array.device.name} has no float64")
+    terms, node_spec, layout = _reduction(combine, identity, array._layout, tuple(axes))
+    if not layout.size:
+        return storage.allocate(layout, array.device)
+    if node_spec is None:
+        return _reduce_few(combine, array, axes)
+    node = access.read(array._cell, terms, array._offset)
+    cell = Cell(array.device, Node(node_spec, (node,), node.depth + 1))
+    return wrap(cell, layout, 0, 0 if layout.shape else SCALAR)
+
+
+@lru_cache(maxsize=4096)
+def _reduction(
+    combine: Formula, identity: str, layout: Layout, axes: Shape
+) -> tuple[Layout, Spec | None, Layout]:
+    """How to read the terms, the node's spec unless they are few, and the result's layout."""
+    kept = [axis for axis in layout.order if axis not in axes]
+    reduced = [axis for axis in layout.order if axis in axes]
+    length = math.prod(layout.shape[axis] for axis in reduced)
+    shape = tuple(layout.shape[axis] for axis in sorted(kept))
+    result = contiguous(combine.output, shape, [sorted(kept).index(axis) for axis in kept])
+    moving = [axis for axis in layout.order if layout.shape[axis] > 1 and layout.strides[axis]]
+    fastest = min(moving, key=lambda axis: abs(layout.strides[axis]), default=None)
+    reducer = Reducer(combine, specialize(identity, combine.output), across=fastest in kept)
+    in_memory = contiguous(combine.output, tuple(layout.shape[axis] for axis in kept))
+    node_spec = spec(Role.REDUCE, in_memory, (reducer, length)) if length > MAX_CHANNELS else None
+    return layout.permuted(kept + reduced), node_spec, result
+
+
+def _reduce_few(combine: Formula, array: GpuArray, axes: Sequence[int]) -> GpuArray:
+    """A short axis is a chain of elementwise steps, which fuses with whatever follows."""
+    total = None
+    for index in np.ndindex(*(array.shape[axis] for axis in axes)):
+        chosen = dict(zip(axes, index, strict=True))
+        term = array[(*(chosen.get(axis, slice(None)) for axis in range(array.ndim)), ...)]
+        if total is None:
+            total = elementwise.apply(copy(combine.output), term)
+        else:
+            total = elementwise.apply(combine, total, term)
+    assert total is not None
+    return total
+
+
+def _storage_positions(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
+    """Where the elements at `indices`, one for each axis, lie in the array's storage."""
+    dtype = index_dtype(array._offset + array._layout.high)
+    step = Formula("index", "$0 + $1 * $2", (dtype,) * 3, dtype)
+    total = elementwise.constant(array._offset, dtype, (), array.device)
+    pairs = zip(indices, array._layout.strides, strict=True)
+    for index, stride in sorted(pairs, key=lambda pair: np.size(pair[0])):
+        total = elementwise.apply(step, total, index, stride)
+    return total
+
+
+def gather(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
+    """`array[indices]` in C order, for one integer or integer array an axis, broadcast together.
+
+    Indices are neither checked nor wrapped. One outside the array gives an arbitrary value, safely.
+    """
+    places = _storage_positions(array, indices)
+    layout = contiguous(array.dtype, places.shape)
+    if not layout.size or not array.size:
+        return storage.allocate(layout, array.device)
+    place_node = access.read(places._cell, places._layout, 0)
+    node = derived(Role.GATHER, array.dtype, places.shape, None, place_node, array._cell.node)
+    return wrap(Cell(array.device, node), node.spec.layout)
+
+
+def scatter(
+    target: GpuArray,
+    indices: Sequence[Any],
+    values: Any,
+    where: Any = None,
+    statement: str = ASSIGN,
+) -> None:
+    """`target[indices] = values` where the mask is true; all three broadcast together.
+
+    Indices must be in range. Of repeated ones any may win, unless `statement` is atomic, such as
+    `atomic_max($address, $value)` for an int32 target.
+    """
+    writes.check_writable(target)
+    places = _storage_positions(target, indices)
+    if where is not None:
+        places = np.where(where, places, -1)  # type: ignore[assignment]
+    values = convert.asarray(writes.as_assigned(values, target), device=target.device)
+    shape = elementwise.broadcast_shapes([places.shape, values.shape])
+    if math.prod(shape) and target.size:
+        arrays = places, values.astype(target.dtype, copy=False)
+        stretched = [views.broadcast(each, shape) for each in arrays]
+        place_node, value_node = (access.read(a._cell, a._layout, a._offset) for a in stretched)
+        access.scatter(target._cell, place_node, value_node, statement)
+
+
+def as_strided(array: GpuArray, shape: Shape, strides: Shape, shift: int = 0) -> GpuArray:
+    """A view with strides and a shift in elements. The caller keeps it inside the storage."""
+    return views.view_of(array, strided(array.dtype, shape, strides), array._offset + shift)

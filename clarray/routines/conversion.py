@@ -1,0 +1,91 @@
+"""Making arrays from data, copying and casting."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..core import GpuArray, convert, storage, writes
+from ..core.dispatch import implements
+from ..runtime.discovery import DeviceLike
+
+asarray = implements(np.asarray, np.asanyarray)(convert.asarray)
+
+
+@implements(np.array)
+def array(
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    device: DeviceLike = None,
+    like: Any = None,
+) -> GpuArray:
+    """A new `GpuArray` with the values of `object`."""
+    result = convert.asarray(object, dtype, order, device=device, copy=copy)
+    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
+
+
+@implements(np.ascontiguousarray)
+def ascontiguousarray(a: Any, dtype: Any = None) -> GpuArray:
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+@implements(np.asfortranarray)
+def asfortranarray(a: Any, dtype: Any = None) -> GpuArray:
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+@implements(np.copy)
+def copy(a: Any, order: str = "K", subok: bool = False) -> GpuArray:
+    return array(a, order=order)
+
+
+@implements(np.ndarray.astype)
+def astype_method(
+    a: GpuArray, dtype: Any, order: str = "K", casting: Any = "unsafe", copy: bool = True
+) -> GpuArray:
+    wanted = storage.device_dtype(dtype)
+    if casting != "unsafe" and not np.can_cast(a.dtype, wanted, casting):
+        raise TypeError(
+            f"Cannot cast array data from {a.dtype!r} to {wanted!r} according to the rule {casting!r}"
+        )
+    if not copy and wanted == a.dtype and convert.has_order(a, order):
+        return a
+    return convert.cast(a, wanted, order)
+
+
+@implements(np.astype)
+def astype(
+    x: Any, dtype: Any, /, *, copy: bool = True, device: DeviceLike = None, **policy: Any
+) -> Any:
+    """`x` as `dtype`. It also takes `overflow=` and `rounding=`."""
+    on_device = (
+        x if isinstance(x, GpuArray) and device is None else convert.asarray(x, device=device)
+    )
+    return on_device.astype(dtype, copy=copy, **policy)
+
+
+@implements(np.copyto)
+def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    writes.check_writable(dst)
+    if not isinstance(dst, GpuArray):
+        on_host = (x.to_numpy() if isinstance(x, GpuArray) else x for x in (src, where))
+        np.copyto(dst, next(on_host), casting, next(on_host))
+        return
+    if np.isscalar(src):
+        value = np.empty((), dst.dtype)
+        np.copyto(value, src, casting)
+    else:
+        value = convert.operands(dst, src)[1].astype(dst.dtype, casting=casting, copy=False)
+    if where is not True:
+        if hasattr(where, "dtype") and where.dtype != bool:
+            raise TypeError(
+                f"Cannot cast array data from {where.dtype!r} to bool according to the rule 'safe'"
+            )
+        value = np.where(where, value, dst)
+    writes.assign(dst, value)
