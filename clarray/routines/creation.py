@@ -1,4 +1,4 @@
-"""Arrays from a shape and a rule."""
+"""Arrays from a shape and a value."""
 
 from __future__ import annotations
 
@@ -6,32 +6,99 @@ from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert, storage
+from ..core import GpuArray, convert, elementwise, storage, writes
 from ..core.dispatch import implements
-from ..runtime.discovery import DeviceLike
+from ..graph.layout import contiguous
+from ..runtime.discovery import DeviceLike, resolve_device
+
+
+def placement(device: DeviceLike, like: Any) -> DeviceLike:
+    """The device that `device=` names, else that of the array given as `like=`."""
+    return like.device if device is None and isinstance(like, GpuArray) else device
 
 
 @implements(np.empty)
 def empty(
-    shape: Any, dtype: Any = None, order: str = "C", *, device: DeviceLike = None
+    shape: Any, dtype: Any = None, order: str = "C", *, device: DeviceLike = None, like: Any = None
 ) -> GpuArray:
-    return storage.empty(shape, dtype, order, device)
+    return storage.empty(shape, dtype, order, placement(device, like))
 
 
 @implements(np.full)
 def full(
-    shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", *, device: DeviceLike = None
+    shape: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: str = "C",
+    *,
+    device: DeviceLike = None,
+    like: Any = None,
 ) -> GpuArray:
-    return convert.full(shape, fill_value, dtype, order, device)
+    return convert.full(shape, fill_value, dtype, order, placement(device, like))
 
 
 @implements(np.zeros)
 def zeros(
-    shape: Any, dtype: Any = None, order: str = "C", *, device: DeviceLike = None
+    shape: Any, dtype: Any = None, order: str = "C", *, device: DeviceLike = None, like: Any = None
 ) -> GpuArray:
-    return convert.full(shape, 0, storage.device_dtype(dtype), order, device)
+    return convert.full(shape, 0, storage.device_dtype(dtype), order, placement(device, like))
 
 
 @implements(np.ones)
-def ones(shape: Any, dtype: Any = None, order: str = "C", *, device: DeviceLike = None) -> GpuArray:
-    return convert.full(shape, 1, storage.device_dtype(dtype), order, device)
+def ones(
+    shape: Any, dtype: Any = None, order: str = "C", *, device: DeviceLike = None, like: Any = None
+) -> GpuArray:
+    return convert.full(shape, 1, storage.device_dtype(dtype), order, placement(device, like))
+
+
+_UNSET = object()
+
+
+@implements(np.full_like)
+def full_like(
+    a: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: DeviceLike = None,
+) -> GpuArray:
+    if isinstance(a, list | tuple):
+        a = convert.asarray(a, device=device)
+    model: Any = a if isinstance(a, GpuArray) else np.asarray(a)
+    lengths = model.shape if shape is None else storage.as_shape(shape)
+    wanted = storage.device_dtype(model.dtype if dtype is None else dtype)
+    letter = (order or "K").upper()
+    if letter == "A" or (letter == "K" and model.flags.forc):
+        letter = "F" if model.flags.fnc and (letter == "A" or len(lengths) == model.ndim) else "C"
+    if letter != "K":
+        axes = storage.axis_order(letter, len(lengths))
+    elif len(lengths) == model.ndim:
+        axes = tuple(sorted(range(model.ndim), key=lambda axis: -abs(model.strides[axis])))
+    else:
+        axes = tuple(range(len(lengths)))
+    target = resolve_device(placement(device, model))
+    if fill_value is _UNSET:
+        return storage.allocate(contiguous(wanted, lengths, axes), target)
+    if not isinstance(fill_value, GpuArray) and not np.ndim(fill_value):
+        return elementwise.constant(np.full((), fill_value, wanted), wanted, lengths, target, axes)
+    result = elementwise.constant(0, wanted, lengths, target, axes)
+    writes.assign(result, fill_value)
+    return result
+
+
+@implements(np.empty_like)
+def empty_like(prototype: Any, /, *args: Any, **kwargs: Any) -> GpuArray:
+    return full_like(prototype, _UNSET, *args, **kwargs)
+
+
+@implements(np.zeros_like)
+def zeros_like(a: Any, *args: Any, **kwargs: Any) -> GpuArray:
+    return full_like(a, 0, *args, **kwargs)
+
+
+@implements(np.ones_like)
+def ones_like(a: Any, *args: Any, **kwargs: Any) -> GpuArray:
+    return full_like(a, 1, *args, **kwargs)
