@@ -54,7 +54,9 @@ class Device:
     def _session(self) -> tuple[cl.CommandQueue, Pool]:
         with self.lock:
             if "_session" not in vars(self):
-                queue = cl.CommandQueue(cl.Context([self.handle]))
+                # Intel's runtime lets a context die under its queue, so it is held here.
+                self._context = cl.Context([self.handle])
+                queue = cl.CommandQueue(self._context)
                 atexit.register(queue.finish)  # kernels must not outlive host-backed buffers
                 vars(self)["_session"] = queue, Pool(queue)
             session: tuple[cl.CommandQueue, Pool] = vars(self)["_session"]
