@@ -57,6 +57,7 @@ ROWS = (
     Op(np.bitwise_or, {"biu": "$0 | $1"}),
     Op(np.bitwise_xor, {"biu": "$0 ^ $1"}),
     Op(np.invert, {"b": "$0 ^ ($T)(1)", "iu": "~$0"}),
+    Op(np.bitwise_count, {"iu": "convert_uchar$N(popcount(magnitude_$t($0)))"}),
     # OpenCL takes a shift count modulo the width; NumPy shifts every bit out.
     Op(np.left_shift, {"iu": "as_$U($1) < ($U)($BITS) ? $0 << $1 : ($T)(0)"}),
     Op(

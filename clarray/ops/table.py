@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from . import arithmetic, logic
+from . import arithmetic, division, floating, logic, transcendental
 from .op import Op
 
-OPS: dict[np.ufunc, Op] = {op.ufunc: op for op in (*arithmetic.ROWS, *logic.ROWS)}
+OPS: dict[np.ufunc, Op] = {
+    op.ufunc: op
+    for topic in (arithmetic, division, floating, logic, transcendental)
+    for op in topic.ROWS
+}

@@ -34,6 +34,34 @@ $C complex_min_$t($C a, $C b) { return complex_first_if_$t(a, b, a, b); }
 
 $C complex_max_$t($C a, $C b) { return complex_first_if_$t(a, b, b, a); }
 
+$S complex_isnan_$t($C z) { return (z.re != z.re) | (z.im != z.im); }
+
+$C complex_where_$t($S mask, $C a, $C b) { return complex_$t(mask ? a.re : b.re, mask ? a.im : b.im); }
+
+$C complex_fmin_$t($C a, $C b) {
+    return complex_where_$t(complex_isnan_$t(b), a, complex_where_$t(complex_isnan_$t(a), b, complex_min_$t(a, b)));
+}
+
+$C complex_fmax_$t($C a, $C b) {
+    return complex_where_$t(complex_isnan_$t(b), a, complex_where_$t(complex_isnan_$t(a), b, complex_max_$t(a, b)));
+}
+
+$C complex_reciprocal_$t($C z) {
+    $S wide = fabs(z.im) <= fabs(z.re);
+    $T large = wide ? z.re : z.im, small = wide ? z.im : z.re;
+    $T ratio = small / large, scale = large + small * ratio;
+    return complex_$t((wide ? ($T)(1) : ratio) / scale, -(wide ? ratio : ($T)(1)) / scale);
+}
+
+// One infinite part decides the direction, even beside a NaN.
+$C complex_sign_$t($C z) {
+    $T radius = hypot(z.re, z.im), zero = ($T)(0), one = ($T)(1);
+    $S along_re = isinf(z.re), along_im = isinf(z.im);
+    $C axis = complex_$t(along_re ? copysign(one, z.re) : zero, along_im ? copysign(one, z.im) : zero);
+    $C unit = complex_$t(z.re / radius, z.im / radius);
+    return complex_where_$t((along_re ^ along_im) | (radius == zero), axis, unit);
+}
+
 $c complex_lane_multiply_$t($c a, $c b) {
     return complex_lane_$t(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
 }
