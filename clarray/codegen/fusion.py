@@ -76,10 +76,10 @@ class Store(NamedTuple):
 
 
 class Scatter(NamedTuple):
-    """A store at a computed index. A negative index stores nothing."""
+    """A store at a computed position. A negative one stores nothing."""
 
     value: int
-    index: int
+    position: int
     target: Lookup
 
 
@@ -100,7 +100,7 @@ class Fusion(NamedTuple):
         yield from (store.target for store in self.stores)
 
     def results(self) -> list[int]:
-        scattered = [value for each in self.scatters for value in (each.value, each.index)]
+        scattered = [value for each in self.scatters for value in (each.value, each.position)]
         return [store.value for store in self.stores] + scattered
 
     def needed(self, wanted: Iterable[int], known: Callable[[int], bool]) -> list[int]:

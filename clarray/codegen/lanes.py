@@ -127,7 +127,7 @@ class Lanes:
         return f"{column} + $N <= {self.out.size(self.axes[-1:])}"
 
     def _channel(self, access: Access) -> tuple[Access, int]:
-        """The access at the start of this one's group of interleaved channels, and its channel."""
+        """The access that starts this one's group of interleaved channels, and its channel."""
         step = self._step(access)
         forwards = access.offset >= 0 and min(access.strides, default=0) >= 0
         channel = access.offset % step if forwards and 1 < step <= MAX_CHANNELS else 0
@@ -136,7 +136,7 @@ class Lanes:
     # Loads
 
     def read(self, reads: Mapping[int, Value]) -> dict[int, str]:
-        """Name the raw vectors of loads and indices. One branch serves all that a row end upsets."""
+        """Name the raw vectors of loads and indices. One branch serves all that cross a row."""
         out = self.out
         raw, branching = {}, {}
         for number, value in reads.items():
@@ -162,7 +162,8 @@ class Lanes:
         offsets = self._lane_offsets(access)
         if access.source is None:
             return offsets
-        return f"gather_{memory_type(access.source.dtype)}({self.out.pointer(access.source)}, {offsets})"
+        data = self.out.pointer(access.source)
+        return f"gather_{memory_type(access.source.dtype)}({data}, {offsets})"
 
     def _read_run(self, access: Access) -> str:
         """Read lanes that lie a constant step apart."""
@@ -204,7 +205,7 @@ class Lanes:
     def store(self, stores: Sequence[Store], scatters: Sequence[Scatter] = ()) -> None:
         """Compute and write. Every load comes before every store, so a target may be an input."""
         out = self.out
-        scattered = [number for scatter in scatters for number in (scatter.value, scatter.index)]
+        scattered = [number for scatter in scatters for number in (scatter.value, scatter.position)]
         self.evaluate([store.value for store in stores] + scattered)
         groups: dict[Access, dict[int, str]] = {}
         for number, target in stores:
@@ -266,8 +267,8 @@ class Lanes:
 
     def _scatter(self, scatter: Scatter) -> None:
         out, lookup = self.out, scatter.target
-        index_type = scalar_type(out.fusion.values[scatter.index].dtype)
-        indices = vectors.spill(out, index_type, self.names[scatter.index])
+        index_type = scalar_type(out.fusion.values[scatter.position].dtype)
+        indices = vectors.spill(out, index_type, self.names[scatter.position])
         values = vectors.spill(out, memory_type(lookup.source.dtype), self._encoded(scatter.value))
         size = out.number(("size", lookup.source), lookup.size)
         address = f"({out.pointer(lookup.source)} + {self._looked_up(lookup, f'{indices}[lane]')})"

@@ -85,6 +85,8 @@ def unroll(fusion: Fusion, axis: int) -> Fusion:
         for value in fusion.values:
             numbers.append(values.add(with_accesses(renumbered(value, numbers), fixed)))
         stores += [Store(numbers[s.value], fixed(s.target)) for s in fusion.stores]
-        scatters += [Scatter(numbers[s.value], numbers[s.index], s.target) for s in fusion.scatters]
+        scatters += [
+            Scatter(numbers[s.value], numbers[s.position], s.target) for s in fusion.scatters
+        ]
     dims = fusion.dims[:axis] + fusion.dims[axis + 1 :]
     return Fusion(dims, fusion.kept - 1, values.finish(), tuple(stores), tuple(scatters))

@@ -136,7 +136,7 @@ class _Accumulators:
     def fold_lanes(self) -> None:
         """Leave the result of all lanes in the first."""
         width = self.out.width
-        for number, value in self.values.items():
+        for number in self.values:
             for bit in reversed(range(width.bit_length() - 1)):
                 lanes = [lane ^ (1 << bit) for lane in range(width)]
                 self.join(number, self._swizzled(number, lanes))

@@ -72,7 +72,7 @@ class _Tile:
             valid = f"{left[lane_axis]} > 0 && {left[line_axis]} > 0"
             if not out.traits.gpu:
                 out.line(f"if (!({valid})) continue;")
-            # Items outside the array reread its first vector: without a branch, their loads overlap.
+            # Items outside the array reread its first vector: with no branch, loads overlap.
             position, line = (
                 out.index(f"{valid} ? {at[axis]} : 0") for axis in (lane_axis, line_axis)
             )

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from ..ops.ctype import DType
 from ..ops.formula import copy as copy_formula
 from ..runtime.discovery import DeviceLike, resolve_device
+from ..runtime.errors import NotOnDevice
 from . import dispatch, elementwise, storage, writes
 from .gpuarray import SCALAR, GpuArray
 
@@ -75,12 +76,12 @@ def _first_device_array(items: list[Any] | tuple[Any, ...]) -> GpuArray | None:
 
 
 def operands(*values: Any) -> list[GpuArray]:
-    """A routine's inputs as arrays on one device. Those from the host must not be written or returned."""
+    """A routine's inputs on one device. Those from the host must not be written or returned."""
     device = elementwise.device_of(values)
     arrays = []
     for value in values:
         if isinstance(value, np.ma.MaskedArray):
-            raise dispatch.NotOnDevice("a masked array needs NumPy")
+            raise NotOnDevice("a masked array needs NumPy")
         if type(value) is np.ndarray and value.ndim:
             value = storage.upload_operand(value, device)
         elif not isinstance(value, GpuArray):

@@ -77,7 +77,9 @@ def run_on_host(
         if isinstance(value, GpuArray) and value.size and not value._flags & SCALAR:
             by_cell.setdefault(value._cell, []).append(value)
     mirrors = {cell: _Mirror(arrays) for cell, arrays in by_cell.items()}
-    originals = {id(value): value for value in given if isinstance(value, np.ndarray)}
+    originals: dict[int, Any] = {
+        id(value): value for value in given if isinstance(value, np.ndarray)
+    }
 
     def to_host(value: Any) -> Any:
         if not isinstance(value, GpuArray):

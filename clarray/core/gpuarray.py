@@ -229,7 +229,7 @@ class GpuArray:
     def __round__(self, ndigits: int | None = None) -> Any:
         if self.ndim:
             raise TypeError("type GpuArray doesn't define __round__ method unless it is 0-d")
-        return round(self.to_numpy()[()]) if ndigits is None else self.round(ndigits)
+        return round(self.item()) if ndigits is None else self.round(ndigits)
 
     def __trunc__(self) -> int:
         return int(self)

@@ -93,7 +93,7 @@ def set_item(array: GpuArray, key: Any, value: Any) -> None:
 
 
 def iterate(array: GpuArray) -> Iterator[Any]:
-    """Rows as views. Elements come as NumPy scalars, from one download until a write changes them."""
+    """Rows as views. Elements come as NumPy scalars, from one download unless a write follows."""
     if not array.ndim:
         raise TypeError("iteration over a 0-d array")
     return map(array.__getitem__, range(len(array))) if array.ndim > 1 else _elements(array)

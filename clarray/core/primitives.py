@@ -37,14 +37,13 @@ def positions(shape: Shape, dtype: DType, device: Device) -> GpuArray:
 
 
 def reduce(combine: Formula, identity: str, array: GpuArray, axes: Sequence[int]) -> GpuArray:
-    """Join the elements over distinct, non-negative `axes`, which are dropped and must not be empty.
+    """Join the elements over distinct, non-negative `axes` of non-zero length, which are dropped.
 
     `combine` is associative and commutative, and has one dtype, which the elements are cast to. It
     should not be float16. `identity` is a template for a vector, such as `($T)(0)`.
     """
-    if needs_float64(combine.output) or needs_float64(array.dtype):
-        if not array.device.traits.float64:
-            raise NotOnDevice(f"{array.device.name} has no float64")
+    if not array.device.traits.float64 and any(map(needs_float64, (combine.output, array.dtype))):
+        raise NotOnDevice(f"{array.device.name} has no float64")
     terms, node_spec, layout = _reduction(combine, identity, array._layout, tuple(axes))
     if not layout.size:
         return storage.allocate(layout, array.device)

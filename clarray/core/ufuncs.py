@@ -46,7 +46,7 @@ def errors_are_trapped() -> bool:
 
 
 def operate(ufunc: np.ufunc, operands: tuple[Any, ...], as_operator: bool = True) -> Any:
-    """A call without keywords. A combination of types that was seen before goes straight through."""
+    """A call without keywords. Operand types that were seen before go straight through."""
     head: Any = ufunc
     if len(operands) == 2:
         a, b = operands
@@ -196,7 +196,7 @@ def deliver(results: Sequence[GpuArray], outs: Sequence[Any], where: Any = True)
         )
         if mask.dtype != BOOL:
             raise TypeError(
-                f"Cannot cast array data from {mask.dtype!r} to {BOOL!r} according to the rule 'safe'"
+                f"Cannot cast array data from {mask.dtype!r} to bool according to the rule 'safe'"
             )
         shapes.append(mask.shape)
     shapes += [out.shape for out in outs if out is not None]

@@ -71,7 +71,8 @@ def assign(target: GpuArray, value: Any) -> None:
             lengths = zip(given.shape[::-1], layout.shape[::-1] + (1,) * extra, strict=False)
             if any(n not in (1, wanted) for n, wanted in lengths):
                 raise ValueError(
-                    f"could not broadcast input array from shape {given.shape} into shape {layout.shape}"
+                    f"could not broadcast input array from shape {given.shape} "
+                    f"into shape {layout.shape}"
                 )
             given = strided(given.dtype, given.shape[extra:], given.strides[extra:])
         if not layout.size:

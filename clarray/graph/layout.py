@@ -139,4 +139,4 @@ def overlap(first: Layout, second: Layout, distance: int) -> bool:
     margin = distance + second.low - first.low
     ghost(first, abs(margin) + second.high - second.low)  # so that both come from one arena
     one, other = ghost(first, max(-margin, 0)), ghost(second, max(margin, 0))
-    return one.base is not other.base or np.may_share_memory(one, other, 1000)  # type: ignore[call-arg]
+    return one.base is not other.base or np.may_share_memory(one, other, 1000)  # type: ignore[arg-type]

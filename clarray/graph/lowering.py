@@ -195,7 +195,7 @@ class _Lowering:
     def _compose(
         self, slot: int, index: IndexMap, shape: Shape, strides: Shape, offset: int
     ) -> IndexMap:
-        """Follow `index` into `shape`, then apply `strides`. Peels one axis at a time, from the last."""
+        """Follow `index` into `shape`, then apply `strides`. Peels off an axis at a time."""
         steps, start = list(index[0]), index[1]
         composed = [0] * len(steps)
         axes = runs(shape, strides) or [(1, 0)]

@@ -106,7 +106,7 @@ def _view_spec(layout: Layout, offset: int, shifted: bool) -> Spec:
 
 
 def view(source: Node, layout: Layout, offset: int) -> Node:
-    """Into stored data most of the offset is a launch argument, so moving a slice reuses its plan."""
+    """Into stored data most of the offset is a launch argument, so a moved slice keeps its plan."""
     if source.args or offset < BASE_ALIGNMENT:
         return Node(_view_spec(layout, offset, False), (source,), source.depth)
     rest = offset % BASE_ALIGNMENT

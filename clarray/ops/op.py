@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.errors import NotOnDevice
-from .ctype import SUPPORTED, DType
+from .ctype import FLOAT16, SUPPORTED, DType
 from .formula import Formula, formula
 
 Templates = str | tuple[str, ...]
@@ -21,7 +21,8 @@ class Op:
     """An elementwise operation: NumPy chooses the loop, and `templates` gives its C.
 
     `templates` is keyed by the dtype kinds that share an expression, such as `"iu"`. A loop over
-    mixed kinds is looked up as `"i,u"` first. An operation with two outputs has two expressions.
+    mixed kinds is looked up as `"i,u"` first, and a float16 loop as `"e"`. An operation with two
+    outputs has two expressions.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Op:
         return f"<Op {self.name}>"
 
     def resolve(self, operands: tuple[OperandType, ...], *options: Any) -> tuple[Formula, ...]:
-        """One formula for each output, or NumPy's error. `options`: out dtypes, casting, signature."""
+        """A formula an output, or NumPy's error. `options`: out dtypes, casting, signature."""
         # The key names the weak types, since `float == np.dtype("float64")`.
         return self._resolved(operands, tuple(map(type, operands)), *options)
 
@@ -64,7 +65,9 @@ class Op:
     def formulas(self, loop: tuple[DType, ...]) -> tuple[Formula, ...]:
         inputs, outputs = loop[: self.ufunc.nin], loop[self.ufunc.nin :]
         kinds = [dtype.kind for dtype in inputs]
-        templates = self._templates.get(",".join(kinds)) or self._templates.get(kinds[0])
+        is_half = inputs[0] == FLOAT16 and "e" in self._templates
+        templates = self._templates.get(",".join(kinds) if len(set(kinds)) > 1 else "")
+        templates = templates or self._templates.get("e" if is_half else kinds[0])
         if templates is None or not SUPPORTED.issuperset(loop):
             raise NotOnDevice(f"{self.name} has no kernel for {', '.join(map(str, inputs))}")
         if isinstance(templates, str):

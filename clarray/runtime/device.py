@@ -8,7 +8,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyopencl as cl
@@ -17,7 +17,7 @@ from .memory import Pool
 from .profiling import ACTIVE
 from .traits import Traits
 
-Kernel = cl.Kernel
+Kernel: TypeAlias = cl.Kernel
 _PACKED_PARAMETERS = np.dtype("V8")  # any void dtype makes pyopencl pass bytes through
 _BUILD_LOCK = threading.Lock()  # warning filters belong to the whole process
 
