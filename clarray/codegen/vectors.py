@@ -9,7 +9,7 @@ from ..ops.ctype import FLOAT16, DType, scalar_type, vector_type
 from ..ops.formula import Formula, cast_code
 from .writer import Writer
 
-_OPERAND = re.compile(r"\$(\d)")
+_OPERAND = re.compile(r"\$(\d+)")
 
 
 def swizzle(vector: str, lanes: Iterable[int]) -> str:
@@ -52,9 +52,18 @@ def compute(out: Writer, formula: Formula, operands: Sequence[str]) -> str:
     """The expression for `formula` on named vectors that have its input dtypes."""
     if formula.lanewise:
         code = _compute_lanewise(out, formula, operands)
+    elif formula.steps:
+        code = out.variable(vector_type(formula.output))
+        with out.block(""):
+            for line in _filled(f"{formula.steps}\n{code} = {formula.code};", operands).split("\n"):
+                out.line(line)
     else:
-        code = _OPERAND.sub(lambda match: operands[int(match[1])], formula.code)
+        code = _filled(formula.code, operands)
     return f"round_half({code})" if formula.output == FLOAT16 and formula.cost else code
+
+
+def _filled(template: str, operands: Sequence[str]) -> str:
+    return _OPERAND.sub(lambda match: operands[int(match[1])], template)
 
 
 def spill(out: Writer, ctype: str, vector: str) -> str:
@@ -82,7 +91,7 @@ def _compute_lanewise(out: Writer, formula: Formula, operands: Sequence[str]) ->
     for array in results.values():
         out.line(f"{ctype} {array}[$N];")
     with out.block(lane_loop(out)):
-        code = _OPERAND.sub(lambda match: lane_operands[int(match[1])], formula.code)
+        code = _filled(formula.code, lane_operands)
         result = out.variable(vector_type(dtype).removesuffix("$N"), code)
         for member, array in results.items():
             out.line(f"{array}[lane] = {result}{member};")

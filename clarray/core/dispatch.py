@@ -19,6 +19,8 @@ Function = Callable[..., Any]
 _Implementation = TypeVar("_Implementation", bound=Function)
 
 IMPLEMENTATIONS: dict[Any, Function] = {}
+HOST_VERSIONS: dict[Any, Function] = {}
+"""What the fallback runs in place of a function to which clarray adds keywords."""
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
@@ -71,7 +73,7 @@ def fall_back(
     warnings.warn(f"{name} ran on the host: {reason}", HostFallbackWarning, _users_stack_level())
     for counters in ACTIVE:
         counters.fallbacks.append(name)
-    return run_on_host(function, args, kwargs)
+    return run_on_host(HOST_VERSIONS.get(function, function), args, kwargs)
 
 
 def _users_stack_level() -> int:

@@ -78,7 +78,7 @@ def _yield_to_other_operand(ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
                 return NotImplemented  # `[0] * count` repeats the list
         elif isinstance(operand, str | None) and ufunc in (np.equal, np.not_equal):
             return elementwise.constant(ufunc is np.not_equal, BOOL, other.shape, other.device)
-        elif _is_foreign(operand):
+        elif is_foreign(operand):
             hook = type(operand).__array_ufunc__
             return (
                 NotImplemented if hook in (None, np.ndarray.__array_ufunc__) else ufunc(*operands)
@@ -89,12 +89,12 @@ def _yield_to_other_operand(ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
 def operate_in_place(ufunc: np.ufunc, target: GpuArray, other: Any) -> Any:
     if target._flags & SCALAR:
         return operate(ufunc, (target, other))
-    if _is_foreign(other):
+    if is_foreign(other):
         return ufunc(target, other, out=(target,))
     return handle(ufunc, "__call__", (target, other), {"out": (target,)})
 
 
-def _is_foreign(value: Any) -> bool:
+def is_foreign(value: Any) -> bool:
     kind = type(value)
     return hasattr(kind, "__array_ufunc__") and not (
         issubclass(kind, GpuArray) or kind in _HOST_TYPES
@@ -104,7 +104,7 @@ def _is_foreign(value: Any) -> bool:
 def handle(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`__array_ufunc__`. Methods such as `reduce` are routines, which take the ufunc first."""
     for value in (*inputs, *kwargs.get("out", ())):
-        if type(value) is not GpuArray and _is_foreign(value):
+        if type(value) is not GpuArray and is_foreign(value):
             return NotImplemented
     if method != "__call__":
         return dispatch.call(getattr(np.ufunc, method), (ufunc, *inputs), kwargs)
@@ -154,9 +154,9 @@ def call(
     _refuse_trapped_errors(formulas[0])
     checks_values = op.ufunc is np.power and formulas[0].output.kind == "i"
     if checks_values:
-        _refuse_negative_exponents(operands)
+        refuse_negative_exponents(operands)
 
-    axes = _result_order(order, operands)
+    axes = result_order(order, operands)
     plain = signature is None and axes is None and casting == "same_kind" and len(formulas) == 1
     if not plain or (checks_values and type(operands[1]) not in PYTHON_SCALARS):
         head = None
@@ -222,7 +222,7 @@ def deliver(results: Sequence[GpuArray], outs: Sequence[Any], where: Any = True)
     return [value if out is None else out for value, out in zip(values, outs, strict=True)]
 
 
-def _result_order(order: str | None, operands: Sequence[Any]) -> tuple[int, ...] | None:
+def result_order(order: str | None, operands: Sequence[Any]) -> tuple[int, ...] | None:
     if order in ("K", "k", None):
         return None
     arrays = [operand for operand in operands if type(operand) is GpuArray]
@@ -250,7 +250,7 @@ def _refuse_trapped_errors(formula: Formula) -> None:
         raise NotOnDevice("np.errstate traps floating-point errors")
 
 
-def _refuse_negative_exponents(operands: tuple[Any, ...]) -> None:
+def refuse_negative_exponents(operands: tuple[Any, ...]) -> None:
     base, exponent = operands
     if (
         np.size(base)

@@ -19,6 +19,8 @@ class Formula(NamedTuple):
     """Rough time in additions. It decides between recomputing a value and storing it."""
     lanewise: bool = False
     """The code is scalar C, run once for each lane. For branches and loops."""
+    steps: str = ""
+    """Lines of vector C that run before `code`, in a scope of their own."""
 
 
 class Lanewise(str):
