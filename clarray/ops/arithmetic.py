@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .formula import Lanewise
 from .op import Op
 
 
@@ -18,11 +17,12 @@ def _by_parts(operator: str) -> str:
 def _extremum(
     builtin: str, comparison: str, boolean: str, skip_nan: bool = False
 ) -> dict[str, str]:
-    """A NaN in either operand wins, or with `skip_nan` loses."""
+    """A NaN in either operand wins, or with `skip_nan` loses. Of 0 and -0, NumPy's choice on x86."""
     nan = "$1 != $1" if skip_nan else "$0 != $0"
     return {
         "b": f"$0 {boolean} $1",
         "iu": f"{builtin}($0, $1)",
+        "e": f"(($0 {comparison}= $1) | ({nan})) ? $0 : $1",
         "f": f"(($0 {comparison} $1) | ({nan})) ? $0 : $1",
         "c": f"complex_{'f' * skip_nan}{builtin}_$t($0, $1)",
     }
@@ -53,7 +53,7 @@ _SQUARE = {"iu": "as_$T(as_$U($0) * as_$U($0))", "f": "$0 * $0", "c": "complex_m
 _POWER = {
     "iu": "integer_power_$t($0, $1)",
     "f": "pow($0, $1)",
-    "c": Lanewise("complex_power_$t($0, $1)"),
+    "c": "complex_power_$t($0, $1)",
 }
 
 
@@ -122,8 +122,8 @@ POWER_BY_EXPONENT: dict[float, Op] = {
     2: _power(1, **_SQUARE),
     3: _power(2, iu="as_$T(as_$U($0) * as_$U($0) * as_$U($0))", f="$0 * $0 * $0"),
     4: _power(2, f="($0 * $0) * ($0 * $0)"),
-    0.5: _power(4, f="sqrt($0)"),
-    -1: _power(4, f="($T)(1) / $0"),
+    0.5: _power(4, f="sqrt($0)", c="complex_sqrt_$t($0)"),
+    -1: _power(4, f="($T)(1) / $0", c="complex_reciprocal_$t($0)"),
     1.5: _power(6, f="fabs($0) * root_$t($0)"),
     -0.5: _power(8, f="($T)(1) / root_$t($0)"),
     -1.5: _power(10, f="inverse_root_cubed_$t($0)"),

@@ -27,4 +27,9 @@ ROWS = (
     _classification(np.isfinite, "fabs({0}) < ($T)(INFINITY)", "&"),
     Op(np.signbit, {"f": "to_bool(as_$S($0) < ($S)(0))"}),
     Op(np.copysign, {"f": "copysign($0, $1)"}),
+    Op(np.modf, {"f": ("fractional_part_$t($0)", "trunc($0)")}, cost=2),
+    Op(np.frexp, {"f": ("mantissa_$t($0)", "exponent_$t($0)")}, cost=3),
+    Op(np.ldexp, {"f": "ldexp($0, clamp(convert_int$N_sat($1), -4096, 4096))"}, cost=4),
+    Op(np.nextafter, {"e": "next_half($0, $1)", "f": "nextafter($0, $1)"}, cost=3),
+    Op(np.spacing, {"e": "half_spacing($0)", "f": "spacing_$t($0)"}, cost=3),
 )

@@ -25,3 +25,11 @@ $T real_clip_$t($T x, $T low, $T high) {
     x = (x < low) | (low != low) ? low : x;
     return (x > high) | (high != high) ? high : x;
 }
+
+// The line through two samples. An infinite sample can give a NaN from one end but not from the other.
+$T interpolate_$t($T x, $T x0, $T x1, $T y0, $T y1) {
+    $T slope = (y1 - y0) / (x1 - x0), y = slope * (x - x0) + y0;
+    y = y == y ? y : slope * (x - x1) + y1;
+    y = (x == x0) | (x0 == x1) | ((y != y) & (y0 == y1)) ? y0 : y;
+    return x == x ? y : x;
+}
