@@ -86,7 +86,7 @@ def complex_mismatches(name, actual, expected, inputs):
     size = np.where(np.isfinite(expected), abs(expected), 0)
     size = np.maximum(size, 1) if name in ("log1p", "expm1") else size
     tolerance = (256 if "power" in name else 8) * limits.eps * size + limits.tiny
-    signed = name not in EITHER_ZERO | MULTIPLYING and ~np.isnan(inputs).any(0)
+    signed = name not in EITHER_ZERO | MULTIPLYING and ~np.isnan([*inputs, expected]).any(0)
     wrong = np.zeros(expected.shape, bool)
     for got, wanted in ((actual.real, expected.real), (actual.imag, expected.imag)):
         close = np.isclose(got, wanted, 8 * limits.eps, tolerance, equal_nan=True)

@@ -1,4 +1,4 @@
-// A constant at full precision. A float kernel must hold no double, not even a literal.
+// A constant at full precision. A plain literal is 64 bits wide, which some devices refuse.
 #define literal_float(digits) ((float$N)(digits##f))
 
 #define literal_double(digits) ((double$N)(digits))
