@@ -6,9 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert, storage, writes
-from ..core.dispatch import implements
+from ..core import GpuArray, convert, elementwise, storage, writes
+from ..core.dispatch import HOST_VERSIONS, implements
+from ..core.gpuarray import SCALAR
 from ..runtime.discovery import DeviceLike
+from .policies import conversion, convert_on_host, parse_policy
+
+_CAST_ROUNDING = "toward_zero"
 
 asarray = implements(np.asarray, np.asanyarray)(convert.asarray)
 
@@ -47,16 +51,48 @@ def copy(a: Any, order: str = "K", subok: bool = False) -> GpuArray:
 
 @implements(np.ndarray.astype)
 def astype_method(
-    a: GpuArray, dtype: Any, order: str = "K", casting: Any = "unsafe", copy: bool = True
+    a: GpuArray,
+    dtype: Any,
+    order: str = "K",
+    casting: Any = "unsafe",
+    copy: bool = True,
+    overflow: Any = None,
+    rounding: Any = None,
 ) -> GpuArray:
+    is_plain = overflow is None and rounding is None
+    policy = None if is_plain else parse_policy(overflow, rounding, None, _CAST_ROUNDING)
     wanted = storage.device_dtype(dtype)
     if casting != "unsafe" and not np.can_cast(a.dtype, wanted, casting):
         raise TypeError(
-            f"Cannot cast array data from {a.dtype!r} to {wanted!r} according to the rule {casting!r}"
+            f"Cannot cast array data from {a.dtype!r} to {wanted!r} "
+            f"according to the rule {casting!r}"
         )
     if not copy and wanted == a.dtype and convert.has_order(a, order):
         return a
+    if policy is not None and wanted.kind in "iu":
+        converted = elementwise.apply(conversion(a.dtype, wanted, policy), a)
+        converted._flags = a._flags & SCALAR
+        if order == "K":
+            return converted
+        a = converted
     return convert.cast(a, wanted, order)
+
+
+def _astype_on_host(
+    a: Any,
+    dtype: Any,
+    overflow: Any = None,
+    rounding: Any = None,
+    device: Any = None,
+    **options: Any,
+) -> Any:
+    if (overflow is not None or rounding is not None) and np.dtype(dtype).kind in "iu":
+        policy = parse_policy(overflow, rounding, None, _CAST_ROUNDING)
+        a = convert_on_host(a, np.dtype(dtype), policy)
+    return a.astype(dtype, **options)
+
+
+HOST_VERSIONS.update(dict.fromkeys((np.astype, np.ndarray.astype), _astype_on_host))
 
 
 @implements(np.astype)

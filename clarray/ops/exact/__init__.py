@@ -1,0 +1,1 @@
+"""Exact integer arithmetic: the true result, rounded once, then wrapped or clamped."""

@@ -1,0 +1,242 @@
+"""The keywords `overflow=`, `rounding=` and `scale=` of the arithmetic functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core import GpuArray, dispatch, elementwise, ufuncs
+from ..ops import arithmetic
+from ..ops.ctype import FLOAT32, DType
+from ..ops.exact import scales
+from ..ops.exact.operations import Exact, Policy, derive, saturating_cast
+from ..ops.exact.rounding import ROUNDINGS, float_to_integer, float_to_integer_on_host
+from ..ops.formula import Formula, copy
+from ..ops.op import Op
+
+_OVERFLOWS = ("wrap", "saturate")
+
+
+def parse_policy(
+    overflow: Any, rounding: Any, scale: Any = None, default_rounding: str = "half_even"
+) -> Policy:
+    """Check the keywords' values. `None` stands for a keyword that was left out."""
+    for keyword, value, choices in (
+        ("overflow", overflow, _OVERFLOWS),
+        ("rounding", rounding, ROUNDINGS),
+    ):
+        if value is not None and not (isinstance(value, str) and value in choices):
+            listed = ", ".join(map(repr, choices))
+            raise ValueError(f"{keyword} must be one of {listed}, not {value!r}")
+    mode = ROUNDINGS[rounding or default_rounding]
+    ratio = None if scale is None else scales.as_fraction(scale)
+    return Policy(overflow == "saturate", mode, ratio, rounding is not None)
+
+
+def conversion(source: DType, target: DType, policy: Policy) -> Formula:
+    """The cast under a policy, which only a real number that becomes an integer has use for."""
+    if target.kind not in "iu" or (source.kind in "biu" and not policy.saturate):
+        return copy(target)
+    if source.kind == "c":
+        raise TypeError(f"a policy cannot convert {source} to {target}: take the real part first")
+    if source.kind == "f":
+        return float_to_integer(source, target, policy.rounding, policy.saturate)
+    return saturating_cast(source, target)
+
+
+def convert_on_host(values: Any, target: DType, policy: Policy) -> Any:
+    """`conversion` for floats that the device cannot take."""
+    if target.kind not in "iu":
+        return values.astype(target)
+    if values.dtype.kind != "f":
+        raise TypeError(f"a policy cannot convert {values.dtype} to {target}")
+    result = float_to_integer_on_host(values, target, policy.rounding, policy.saturate)
+    return result if isinstance(values, np.ndarray) else result[()]
+
+
+class _Plan(NamedTuple):
+    """How to do a call, given its types, scalars and keywords."""
+
+    policy: Policy
+    dtype: DType
+    exact: Exact | None
+    loop: DType | None = None
+    """Without `exact`, NumPy's arithmetic is done in this dtype, or the promoted one."""
+
+
+class Arithmetic:
+    """A function of two operands with a ufunc's keywords and the policies."""
+
+    def __init__(self, op: Op, in_numpy: Callable[..., Any] | None = None) -> None:
+        self._op = op
+        self.__name__ = op.name
+        self._in_numpy = in_numpy or op.ufunc
+        self._plan = lru_cache(maxsize=4096, typed=True)(self._make_plan)
+        self._key = self if in_numpy else op.ufunc
+        dispatch.IMPLEMENTATIONS[self._key] = self._on_device
+        dispatch.HOST_VERSIONS[self._key] = self._on_host
+
+    def __call__(self, x: Any, y: Any, **keywords: Any) -> Any:
+        if any(map(ufuncs.is_foreign, (x, y, keywords.get("out")))):
+            return self._on_host(x, y, **keywords)
+        return dispatch.call(self._key, (x, y), keywords)
+
+    def _is_numpys(self, overflow: Any, rounding: Any, scale: Any, dtype: Any) -> bool:
+        if overflow is not None or rounding is not None or scale is not None:
+            return False
+        return (
+            dtype is None or self._op is not arithmetic.DIVIDE or np.dtype(dtype).kind not in "iu"
+        )
+
+    def _on_device(
+        self,
+        *inputs: Any,
+        overflow: Any = None,
+        rounding: Any = None,
+        scale: Any = None,
+        **options: Any,
+    ) -> Any:
+        if self._is_numpys(overflow, rounding, scale, options.get("dtype")):
+            return ufuncs.call(self._op, *inputs, **options)
+        return self._with_policy(inputs, (overflow, rounding, scale), **options)
+
+    def _with_policy(
+        self,
+        inputs: tuple[Any, ...],
+        keywords: tuple[Any, Any, Any],
+        out: Any = None,
+        where: Any = True,
+        dtype: Any = None,
+        casting: Any = "same_kind",
+        order: str | None = "K",
+        subok: bool = True,
+    ) -> Any:
+        if out is not None:
+            (out,) = ufuncs.normalize_out(out)
+        x, y = inputs
+        if type(x) is not GpuArray or type(y) not in (GpuArray, int):
+            _refuse_foreign(x, y)
+            x, y = elementwise.prepare(inputs, elementwise.device_of((x, y, out, where)))
+        plan = self._find_plan(x, y, keywords, dtype, out, casting)
+        if plan.exact is None:
+            result = self._inexact(x, y, plan, order)
+        else:
+            if self._op is arithmetic.POWER and not plan.policy.rounding_is_given:
+                ufuncs.refuse_negative_exponents((x, y))
+            arrays = [each for each in (x, y) if type(each) is GpuArray]
+            axes = ufuncs.result_order(order, arrays)
+            result = elementwise.apply(
+                plan.exact.formula, *arrays, *plan.exact.arguments, order=axes
+            )
+        if out is None and where is True:
+            return result
+        return ufuncs.deliver([result], (out,), where)[0]
+
+    def _inexact(self, x: Any, y: Any, plan: _Plan, order: str | None) -> Any:
+        result = ufuncs.call(self._op, x, y, dtype=plan.loop, order=order)
+        if plan.policy.scale is not None:
+            result = result * float(plan.policy.scale)
+        if result.dtype == plan.dtype:
+            return result
+        return elementwise.apply(conversion(result.dtype, plan.dtype, plan.policy), result)
+
+    def _on_host(
+        self,
+        x: Any,
+        y: Any,
+        overflow: Any = None,
+        rounding: Any = None,
+        scale: Any = None,
+        **options: Any,
+    ) -> Any:
+        if self._is_numpys(overflow, rounding, scale, options.get("dtype")):
+            return self._in_numpy(x, y, **options)
+        _refuse_foreign(x, y)
+        (out,) = ufuncs.normalize_out(options.get("out"))
+        x, y = (v if type(v) in elementwise.PYTHON_SCALARS else np.asarray(v) for v in (x, y))
+        casting = options.get("casting", "same_kind")
+        plan = self._find_plan(
+            x, y, (overflow, rounding, scale), options.get("dtype"), out, casting
+        )
+        result = self._in_numpy(x, y, dtype=plan.loop, order=options.get("order", "K"))
+        if plan.policy.scale is not None:
+            result = result * float(plan.policy.scale)
+        result = convert_on_host(result, plan.dtype, plan.policy)
+        if out is not None:
+            np.copyto(out, result, "unsafe", options.get("where", True))
+        return result if out is None else out
+
+    def _find_plan(
+        self, x: Any, y: Any, keywords: tuple[Any, Any, Any], dtype: Any, out: Any, casting: Any
+    ) -> _Plan:
+        if out is not None:
+            _refuse_foreign(out)
+            out = out.dtype
+        key = _described(x), _described(y), dtype, out, casting, *keywords
+        try:
+            return self._plan(*key)
+        except TypeError:  # an unhashable keyword deserves a better message than the memo's
+            return self._make_plan(*key)
+
+    def _make_plan(
+        self, x: Any, y: Any, dtype: Any, out: DType | None, casting: Any, *keywords: Any
+    ) -> _Plan:
+        policy = parse_policy(*keywords)
+        if policy.scale is not None and self.__name__ not in ("multiply", "divide"):
+            raise TypeError(f"{self.__name__} takes no scale: only multiply and divide do")
+        types = tuple(
+            each if isinstance(each, np.dtype) else ufuncs.operand_type(each) for each in (x, y)
+        )
+        are_integers = all(np.dtype(each).kind in "biu" for each in types)
+        must_round = are_integers and self._op is arithmetic.DIVIDE and policy.rounding_is_given
+        promoter = np.multiply if must_round else self._op.ufunc
+        asked = out if dtype is None else np.dtype(dtype)
+        target = promoter.resolve_dtypes((*types, None))[-1] if asked is None else asked
+        target = target.newbyteorder("=")
+        if out is not None and not np.can_cast(target, out, casting):
+            raise TypeError(
+                f"Cannot cast the result of {self.__name__} from {target!r} to {out!r} "
+                f"with casting rule {casting!r}"
+            )
+        if target.kind in "iu":
+            if not are_integers:
+                return _Plan(policy, target, None)
+            operands = (each if isinstance(each, np.dtype) else int(each) for each in (x, y))
+            return _Plan(policy, target, derive(self.__name__, *operands, target, policy))
+        if must_round or (target.kind == "b" and policy.scale is not None):
+            raise TypeError(f"{self.__name__} cannot round to {target}: give an integer dtype")
+        if are_integers and target.kind != "b":  # a product may pass float16's range unscaled
+            return _Plan(policy, target, None, np.promote_types(target, FLOAT32))
+        return _Plan(policy, target, None, None if dtype is None else target)
+
+
+def _described(operand: Any) -> Any:
+    """What a plan depends on: an integer scalar's value, and only the type of anything else."""
+    if type(operand) is GpuArray or type(operand) is np.ndarray:
+        return operand.dtype
+    if isinstance(operand, int | np.integer | np.bool_):
+        return operand
+    return type(operand)()
+
+
+def _refuse_foreign(*values: Any) -> None:
+    for value in values:
+        if ufuncs.is_foreign(value):
+            raise TypeError(
+                f"overflow, rounding and scale do not apply to a {type(value).__name__}"
+            )
+
+
+SUBTRACT = Arithmetic(arithmetic.SUBTRACT)
+for _op in (
+    arithmetic.ADD,
+    arithmetic.MULTIPLY,
+    arithmetic.DIVIDE,
+    arithmetic.POWER,
+    arithmetic.MINIMUM,
+    arithmetic.MAXIMUM,
+):
+    Arithmetic(_op)
