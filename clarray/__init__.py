@@ -1,10 +1,18 @@
-"""Unchanged NumPy code on any vendor's GPU, as fused OpenCL kernels."""
+"""Unchanged NumPy code on any vendor's GPU, as fused OpenCL kernels.
 
-from typing import Any
+Wrap the inputs of a NumPy program in `clarray.asarray`, or write `import clarray as np`: every
+name that is not defined here is NumPy's, made to work on the device.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy
 
 from . import namespace, routines  # noqa: F401
+from .array_api import NamespaceInfo as __array_namespace_info__
 from .core import GpuArray
 from .core.storage import evaluate, explain, synchronize
+from .namespace import vectorize
 from .routines.conversion import array, asarray
 from .routines.extras import prelu, squared_diff
 from .runtime.device import Device
@@ -13,9 +21,30 @@ from .runtime.errors import HostFallbackWarning, NoDeviceError
 from .runtime.profiling import profile
 
 __version__ = "0.1.0"
+__array_api_version__ = numpy.__array_api_version__
 ndarray = GpuArray
 
+__all__ = [
+    "Device",
+    "GpuArray",
+    "HostFallbackWarning",
+    "NoDeviceError",
+    "__array_namespace_info__",
+    "array",
+    "asarray",
+    "devices",
+    "evaluate",
+    "explain",
+    "ndarray",
+    "prelu",
+    "profile",
+    "set_device",
+    "squared_diff",
+    "synchronize",
+    "vectorize",
+]
+namespace.mirror(numpy, globals())
 
-def __getattr__(name: str) -> Any:
-    found = globals()[name] = namespace.look_up(name)
-    return found
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any: ...

@@ -3,45 +3,188 @@
 from __future__ import annotations
 
 import functools
+import importlib
+import importlib.abc
+import importlib.machinery
+import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from .core import dispatch, ufuncs
+from .core import GpuArray, dispatch, ufuncs
+from .core.elementwise import PYTHON_SCALARS
+from .core.fallback import run_on_host
+
+Function = Callable[..., Any]
+
+_UFUNC_METHODS = ("reduce", "accumulate", "outer", "at", "reduceat")
+_SCALARS = (*PYTHON_SCALARS, np.generic)
+# The modules whose functions give arrays of numbers. The others keep NumPy's own functions.
+_NUMERIC_MODULES = ("linalg", "fft", "lib.scimath", "lib.stride_tricks", "polynomial", "random")
+NO_ARRAY_WORK = frozenset(
+    """
+    asmatrix base_repr binary_repr bmat broadcast_shapes busday_count busday_offset
+    datetime_as_string datetime_data frompyfunc get_include get_printoptions getbufsize geterr
+    geterrcall info is_busday isdtype isfortran issubdtype iterable mintypecode nested_iters
+    printoptions promote_types set_printoptions setbufsize seterr seterrcall show_config
+    show_runtime test typename
+    """.split()  # noqa: SIM905
+)
 
 
 class Ufunc:
-    """A NumPy ufunc that works on the device even when every operand is on the host."""
+    """A NumPy ufunc that works on the device even when every array operand is on the host."""
 
     def __init__(self, ufunc: np.ufunc) -> None:
-        self._ufunc = ufunc
-        self.__name__, self.__doc__ = ufunc.__name__, ufunc.__doc__
+        self._ufunc, self._inputs = ufunc, ufunc.nin
+        self.__name__, self.__doc__ = ufunc.__name__, _documentation(ufunc)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         ufunc = self._ufunc
-        if len(args) == ufunc.nin and not kwargs:
-            return ufuncs.operate(ufunc, args, as_operator=False)
-        if len(args) > ufunc.nin:
-            args, kwargs["out"] = args[: ufunc.nin], args[ufunc.nin :]
-        return dispatch.call(ufunc, args, kwargs)
+        if kwargs or len(args) != self._inputs:
+            result = ufuncs.handle(
+                ufunc, "__call__", args[: ufunc.nin], self._options(args, kwargs)
+            )
+        elif type(args[0]) is GpuArray or not all(isinstance(arg, _SCALARS) for arg in args):
+            result = ufuncs.operate(ufunc, args, False)
+        else:
+            return ufunc(*args)
+        return ufunc(*args, **kwargs) if result is NotImplemented else result
+
+    def _options(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        """The keywords as `__array_ufunc__` gets them, with every output in one tuple."""
+        inputs, outputs = self._inputs, self._ufunc.nout
+        if not inputs <= len(args) <= inputs + outputs:
+            raise TypeError(
+                f"{self.__name__}() takes from {inputs} to {inputs + outputs} positional arguments "
+                f"but {len(args)} were given"
+            )
+        options = dict(kwargs)
+        out = options.pop("out", None)
+        if len(args) > inputs:
+            if "out" in kwargs:
+                raise TypeError("cannot specify 'out' as both a positional and keyword argument")
+            out = args[inputs:] + (None,) * (inputs + outputs - len(args))
+        if out is not None and out is not ...:
+            options["out"] = out if isinstance(out, tuple) else (out,)
+        return options
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("reduce", "accumulate", "outer", "at", "reduceat"):
+        if name in _UFUNC_METHODS:
             return functools.partial(_routine(getattr(np.ufunc, name)), self._ufunc)
         return getattr(self._ufunc, name)
 
+    def __dir__(self) -> list[str]:
+        return dir(self._ufunc)
 
-def _routine(function: Callable[..., Any]) -> Callable[..., Any]:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _ufunc, (self._ufunc,)
+
+    def __repr__(self) -> str:
+        return f"<clarray ufunc {self.__name__!r}>"
+
+
+class vectorize(np.vectorize):
+    """NumPy's `vectorize`. Python code runs on the host, so each call is a host fallback."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not callable(self.pyfunc):  # a decorator that is being given its function
+            return super().__call__(*args, **kwargs)
+        return dispatch.call(super().__call__, args, kwargs)
+
+
+@functools.cache
+def _ufunc(ufunc: np.ufunc) -> Ufunc:
+    return Ufunc(ufunc)
+
+
+@functools.cache
+def _routine(function: Function) -> Function:
+    asks_operands = hasattr(function, "_implementation")  # unlike `asarray`, which converts them
+
     @functools.wraps(function)
     def routine(*args: Any, **kwargs: Any) -> Any:
+        if asks_operands:
+            for arg in args:
+                if type(arg) is not GpuArray and ufuncs.is_foreign(arg):
+                    return function(*args, **kwargs)
         return dispatch.call(function, args, kwargs)
 
+    routine.__doc__ = _documentation(function)
+    routine.__module__ = routine.__module__.replace("numpy", "clarray", 1)  # where pickle looks
     return routine
 
 
-def look_up(name: str) -> Any:
-    found = getattr(np, name)
-    if isinstance(found, np.ufunc):
-        return Ufunc(found)
-    return _routine(found) if callable(found) and not isinstance(found, type) else found
+def _assertion(function: Function) -> Function:
+    """A function of `numpy.testing`, some of which take anything but an `ndarray` for a scalar."""
+
+    @functools.wraps(function)
+    def assertion(*args: Any, **kwargs: Any) -> Any:
+        return run_on_host(function, args, kwargs)
+
+    return assertion
+
+
+def _documentation(function: Function) -> str:
+    has_routine = function in dispatch.IMPLEMENTATIONS
+    place = "for device arrays" if has_routine else "run on the host, with a HostFallbackWarning"
+    return f"NumPy's `{function.__name__}`, {place}.\n\n{function.__doc__ or ''}"
+
+
+def look_up(source: ModuleType, name: str) -> Any:
+    """clarray's counterpart of a name in one of NumPy's modules."""
+    if name.startswith("__"):
+        raise AttributeError(f"module {_mirror_name(source)!r} has no attribute {name!r}")
+    found = getattr(source, name)
+    path = source.__name__.partition(".")[2]
+    if isinstance(found, ModuleType) and found.__name__.startswith("numpy."):
+        return importlib.import_module(_mirror_name(found))
+    if not callable(found) or isinstance(found, type):
+        return found
+    if path == "testing" and name.startswith("assert_") and name.endswith("equal"):
+        return _assertion(found)
+    if not (path.startswith(_NUMERIC_MODULES) if path else name not in NO_ARRAY_WORK):
+        return found
+    return _ufunc(found) if isinstance(found, np.ufunc) else _routine(found)
+
+
+def mirror(source: ModuleType, names: dict[str, Any]) -> None:
+    """Let the module with these globals find in `source` each name that it does not define."""
+
+    def find(name: str) -> Any:
+        found = names[name] = look_up(source, name)
+        return found
+
+    public = getattr(source, "__all__", None) or dir(source)
+    exported = sorted({*names.get("__all__", ()), *(n for n in public if not n.startswith("_"))})
+    names.update(__getattr__=find, __dir__=exported.copy, __all__=exported)
+
+
+def _mirror_name(source: ModuleType) -> str:
+    return "clarray" + source.__name__.removeprefix("numpy")
+
+
+class _SubmoduleImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Makes `clarray.fft` and the like importable. It comes last, so a real module wins."""
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> importlib.machinery.ModuleSpec | None:
+        package, _dot, path = name.partition(".")
+        if package != "clarray" or any(part.startswith("_") for part in path.split(".")):
+            return None
+        if path.startswith("core."):  # ours has only the name in common with NumPy's
+            return None
+        try:
+            source = importlib.import_module(f"numpy.{path}")
+        except ModuleNotFoundError:
+            return None
+        return importlib.machinery.ModuleSpec(name, self, loader_state=source, is_package=True)
+
+    def exec_module(self, module: Any) -> None:
+        source = module.__spec__.loader_state
+        module.__doc__ = source.__doc__
+        mirror(source, vars(module))
+
+
+sys.meta_path.append(_SubmoduleImporter())

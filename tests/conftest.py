@@ -1,8 +1,11 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 import clarray as ca
+from clarray.runtime import discovery
 
 # Seeded, and with no deadline, since an example may have to build a kernel.
 settings.register_profile(
@@ -26,3 +29,25 @@ def quiet_numpy():
     """The reference computations overflow and divide by zero on purpose."""
     with np.errstate(all="ignore"):
         yield
+
+
+@pytest.fixture
+def use_traits(monkeypatch):
+    """A function that changes the default device's traits for one test, to mimic another device."""
+
+    def change(**traits):
+        ca.synchronize()
+        device = discovery.default_device()
+        monkeypatch.setattr(device, "traits", dataclasses.replace(device.traits, **traits))
+        monkeypatch.setattr(device, "plans", {})
+
+    return change
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def either_kernel_form(request, use_traits):
+    """Runs a test with the GPU's kernels too, so that a machine with no GPU checks them."""
+    gpu = request.param == "gpu"
+    if discovery.default_device().traits.gpu and not gpu:
+        pytest.skip("this device takes only the GPU form")
+    use_traits(gpu=gpu)

@@ -1,9 +1,15 @@
 """Inputs and comparisons that the tests share."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 
 import clarray as ca
 
+ROOT = Path(__file__).parent.parent
 INTEGERS = [np.dtype(f"{kind}{size}") for size in (1, 2, 4, 8) for kind in "iu"]
 FLOATS = [np.dtype(f"f{size}") for size in (2, 4, 8)]
 COMPLEXES = [np.dtype("c8"), np.dtype("c16")]
@@ -75,3 +81,13 @@ def check(function, *args, rtol=0, atol=0):
     actual = function(*to_device(args))
     assert_same(actual, function(*args), rtol, atol)
     return actual
+
+
+def run_python(*arguments, cwd=ROOT, **environment):
+    """Run a new interpreter that imports this checkout, and capture its output."""
+    paths = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths), **environment}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(
+        command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=240
+    )
