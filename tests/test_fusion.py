@@ -1,0 +1,139 @@
+"""How many kernels run and are built, and how much memory they take."""
+
+import numpy as np
+import pytest
+
+import clarray as ca
+
+from .support import assert_same, sample, to_device
+
+
+def chain(image, gains, pattern, bias=0.5):
+    scaled = (image.astype("f4") / 255 - bias) * gains + np.tile(pattern, (2, 3, 1))
+    return (np.minimum(np.maximum(scaled, 0) ** 2, 1) * 255).astype("u1")
+
+
+def chain_inputs(height, width):
+    return sample((2 * height, 3 * width, 3), "u1"), sample(3), sample((height, width, 1))
+
+
+def peak_growth(work):
+    """How many bytes the pool needs for `work`, beyond the arrays that exist."""
+    ca.synchronize()
+    pool = ca.zeros(1).device.pool
+    pool.release_idle()
+    before = pool.reserved_bytes
+    work()
+    return pool.reserved_bytes - before
+
+
+def test_recording_runs_nothing():
+    inputs = to_device(chain_inputs(5, 7))
+    with ca.profile() as counts:
+        result = chain(*inputs)
+        result += 1
+        assert (result.shape, result.dtype, result[1:].T.ndim) == ((10, 21, 3), np.uint8, 3)
+    assert (counts.launches, counts.compiles, counts.bytes_to_host) == (0, 0, 0)
+
+
+@pytest.mark.usefixtures("either_kernel_form")
+def test_a_chain_is_one_kernel_and_allocates_only_its_output():
+    hosts = chain_inputs(101, 67)
+    result = chain(*to_device(hosts))
+    with ca.profile() as counts:
+        ca.evaluate(result)
+    assert counts.launches == 1
+    assert_same(result, chain(*hosts))
+    inputs = to_device(hosts)
+    assert peak_growth(lambda: ca.evaluate(chain(*inputs))) < 1.1 * result.nbytes
+
+
+def test_results_of_one_shape_share_a_kernel():
+    x = ca.asarray(sample(100))
+    shared = x * x + 1
+    with ca.profile() as counts:
+        ca.evaluate(shared + x, shared / x)
+    assert counts.launches == 1
+
+
+def test_a_value_is_computed_once():
+    y = ca.asarray(sample(100)) + 1
+    ca.evaluate(y)
+    with ca.profile() as counts:
+        ca.evaluate(y)
+        y.to_numpy()
+        ca.synchronize()
+    assert counts.launches == 0
+
+
+def test_synchronize_runs_only_what_is_still_referenced():
+    ca.synchronize()
+    x = ca.asarray(sample(100))
+    kept = x + 1
+    x[:50] * 2
+    with ca.profile() as counts:
+        ca.synchronize()
+        assert counts.launches == 1
+        kept.to_numpy()
+    assert counts.launches == 1
+
+
+def test_an_update_of_a_slice_is_one_kernel():
+    x, y = to_device([sample(100), sample(98)])
+    with ca.profile() as counts:
+        x[1:-1] += y * 2
+        ca.synchronize()
+    assert counts.launches == 1
+
+
+@pytest.mark.usefixtures("either_kernel_form")
+def test_new_sizes_and_scalars_build_nothing():
+    def run(height, width, bias):
+        hosts = chain_inputs(height, width)
+        assert_same(chain(*to_device(hosts), bias), chain(*hosts, bias))
+        x = ca.asarray(sample(height * width))
+        ca.evaluate(x * bias + height)
+
+    run(41, 37, 0.5)
+    with ca.profile() as counts:
+        for step in range(1, 12):
+            run(41 + step, 37 + 2 * step, step / 7)
+    assert counts.compiles == 0
+
+
+def test_a_loop_that_is_never_read_stops_building():
+    def iterate(x, v, rounds):
+        for step in range(rounds):
+            v = v * 0.9 - x * (0.01 + step * 1e-6)
+            x = x + v
+        return x, v
+
+    hosts = sample(64), sample(64, seed=1)
+    x, v = iterate(*to_device(hosts), 300)
+    with ca.profile() as counts:
+        x, v = iterate(x, v, 2000)
+    assert counts.compiles == 0
+    assert 0 < counts.launches < 500
+    assert_same((x, v), iterate(*iterate(*hosts, 300), 2000))
+
+
+def test_a_loop_over_fresh_inputs_keeps_few_of_them():
+    batch = np.ones(1 << 18, "f4")
+
+    def accumulate():
+        total = ca.zeros(batch.shape, "f4")
+        for _ in range(400):
+            total += ca.asarray(batch)
+        assert float(total[-1]) == 400
+
+    assert peak_growth(accumulate) < 130 * batch.nbytes
+
+
+def test_buffers_are_reused():
+    x = ca.asarray(sample(10_000))
+    assert peak_growth(lambda: [ca.evaluate(x + step) for step in range(50)]) < 2 * x.nbytes
+
+
+def test_more_operands_than_one_kernel_takes():
+    hosts = [sample(10, "i4", seed) for seed in range(100)]
+    assert_same(sum(to_device(hosts)), sum(hosts))

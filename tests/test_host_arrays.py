@@ -1,0 +1,78 @@
+"""Host arrays as users have them."""
+
+import array
+
+import numpy as np
+import pytest
+
+import clarray as ca
+
+from .support import assert_same, sample
+
+HOST = sample((6, 8))
+
+
+def unaligned(values):
+    shifted = np.zeros(values.nbytes + 1, "u1")[1:].view(values.dtype).reshape(values.shape)
+    shifted[...] = values
+    return shifted
+
+
+def field(values):
+    records = np.zeros(values.shape, [("tag", "u1"), ("value", values.dtype)])
+    records["value"] = values
+    return records["value"]
+
+
+WRITABLE = {
+    "fortran": np.asfortranarray,
+    "big-endian": lambda values: values.astype(">f4"),
+    "unaligned": unaligned,
+    "field": field,
+    "reversed": lambda values: values.copy()[::-1, ::-1],
+    "stepped": lambda values: np.tile(values, 2)[:, ::2],
+}
+READABLE = {
+    **WRITABLE,
+    "read-only": lambda values: np.frombuffer(values.tobytes(), "f4").reshape(values.shape),
+    "zero strides": lambda values: np.broadcast_to(values[0], values.shape),
+    "big-endian 0-d": lambda values: np.array(values[0, 0], ">f4"),
+    "buffer": lambda values: array.array("f", values[0]),
+    "memoryview": lambda values: values.data,
+}
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_as_input(name):
+    given = READABLE[name](HOST)
+    values = np.asarray(given, "=f4")
+    x = ca.asarray(HOST)
+    assert_same(ca.asarray(given), values)
+    assert_same(x + given, HOST + values)
+    x[...] = given
+    assert_same(x, np.broadcast_to(values, HOST.shape))
+
+
+@pytest.mark.parametrize("name", WRITABLE)
+def test_as_output(name):
+    out = WRITABLE[name](HOST)
+    assert np.add(ca.asarray(HOST), HOST, out=out) is out
+    np.testing.assert_array_equal(out, HOST * 2)
+
+
+def test_a_memory_map(tmp_path):
+    mapped = np.memmap(tmp_path / "values", "f4", "w+", shape=HOST.shape)
+    mapped += ca.asarray(HOST)
+    assert_same(ca.asarray(HOST) + mapped, HOST * 2)
+
+
+def test_a_mask_is_not_dropped_in_silence():
+    with pytest.raises(TypeError, match="mask"):
+        ca.asarray(np.ma.array([1, 2], mask=[True, False]))
+
+
+def test_large_transfers():
+    host = sample(9_000_001, "u1")
+    x = ca.asarray(host)
+    assert_same(x, host)
+    assert_same(x[7:], host[7:])
