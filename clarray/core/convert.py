@@ -10,7 +10,6 @@ from numpy.typing import DTypeLike
 from ..ops.ctype import DType
 from ..ops.formula import copy as copy_formula
 from ..runtime.discovery import DeviceLike, resolve_device
-from ..runtime.errors import NotOnDevice
 from . import dispatch, elementwise, storage, writes
 from .gpuarray import SCALAR, GpuArray
 
@@ -58,6 +57,7 @@ def asarray(
         return result
     if copy is False:
         raise ValueError("Unable to avoid copy: the data is not on the device")
+    storage.refuse_mask(a)
     host = np.asarray(a, dtype, order)  # type: ignore[arg-type]
     target = resolve_device(device)
     if not host.ndim:
@@ -80,8 +80,6 @@ def operands(*values: Any) -> list[GpuArray]:
     device = elementwise.device_of(values)
     arrays = []
     for value in values:
-        if isinstance(value, np.ma.MaskedArray):
-            raise NotOnDevice("a masked array needs NumPy")
         if type(value) is np.ndarray and value.ndim:
             value = storage.upload_operand(value, device)
         elif not isinstance(value, GpuArray):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,8 +46,11 @@ class Recipe(NamedTuple):
 RECIPES: dict[tuple[Any, ...], Recipe] = {}
 
 
-def record(recipe: Recipe, operands: Sequence[Any]) -> GpuArray:
-    """Add one node to the graph. This is the hot path of every operator."""
+def record(recipe: Recipe, operands: Sequence[Any], into: GpuArray | None = None) -> GpuArray:
+    """Add one node to the graph. This is the hot path of every operator.
+
+    `into` is an array with the result's layout that covers its storage, and takes the result.
+    """
     node_spec, layout, flags, readings, float64 = recipe
     nodes = []
     depth = 0
@@ -74,7 +78,12 @@ def record(recipe: Recipe, operands: Sequence[Any]) -> GpuArray:
         raise NotOnDevice(f"{device.name} has no float64")
     args = tuple(nodes)
     depth = depth + 1 if depth < REVIEW_DEPTH else review_depth(device, node_spec, args)
-    return wrap(Cell(device, Node(node_spec, args, depth)), layout, 0, flags)
+    if into is None:
+        return wrap(Cell(device, Node(node_spec, args, depth)), layout, 0, flags)
+    if into._cell.device is not device:
+        raise mixed_devices(device, into._cell.device)
+    into._cell.point_at(Node(node_spec, args, depth))
+    return into
 
 
 def mixed_devices(first: Device, second: Device) -> ValueError:
@@ -135,6 +144,7 @@ def prepare(operands: Sequence[Any], device: Device | None = None) -> tuple[Any,
         if isinstance(operand, GpuArray):
             operand = wrap(operand._cell, operand._layout, operand._offset, operand._flags)
         elif type(operand) not in PYTHON_SCALARS:
+            storage.refuse_mask(operand)
             host = np.asarray(operand)
             storage.device_dtype(host.dtype)
             operand = (
@@ -191,7 +201,11 @@ def _recipe(formula: Formula, operands: Sequence[Any], order: Shape | None) -> R
 
 def _constant(example: Any, wanted: DType) -> Constant:
     """A Python scalar takes the dtype that is wanted; a NumPy scalar is cast like an array."""
-    dtype = example.dtype if isinstance(example, np.generic) else wanted
+    return _constant_of(example.dtype if isinstance(example, np.generic) else wanted)
+
+
+@cache
+def _constant_of(dtype: DType) -> Constant:
     code = _STRUCT_CODES.get(dtype.str[1:])
     scalar_spec = spec(Role.SCALAR, contiguous(dtype, ()), None)
     if code is None:
@@ -204,17 +218,29 @@ def _pack_with_numpy(dtype: DType, value: Any) -> bytes:
         return np.array(value, dtype).tobytes().ljust(8, b"\0")
 
 
+def packed(value: Any, dtype: DType) -> bytes:
+    """`value` as a kernel argument, converted as assignment to an array of `dtype` converts it."""
+    if type(value) is dtype.type:
+        return np.array(value).tobytes().ljust(8, b"\0")
+    if type(value) in PYTHON_SCALARS:
+        try:
+            return _constant_of(dtype).pack(value)
+        except (struct.error, OverflowError, TypeError):
+            pass
+    return _pack_with_numpy(dtype, value)
+
+
 def scalar_node(value: Any, dtype: DType) -> Node:
-    """`value`, converted as assignment to an array of `dtype` converts it."""
-    scalar_spec = spec(Role.SCALAR, contiguous(dtype, ()), None)
-    return Node(scalar_spec, (), 0, _pack_with_numpy(dtype, value))
+    return Node(_constant_of(dtype).spec, (), 0, packed(value, dtype))
 
 
 def constant(
     value: Any, dtype: DType, shape: Shape, device: Device, order: Shape | None = None
 ) -> GpuArray:
     """An array full of one scalar. It takes no memory until something needs that."""
-    return from_node(scalar_node(value, dtype), contiguous(dtype, shape, order), device)
+    layout = contiguous(dtype, shape, order)
+    device.pool.size_class(layout.nbytes)  # refuses a size that could never be stored
+    return from_node(scalar_node(value, dtype), layout, device)
 
 
 def from_node(node: Node, layout: Layout, device: Device) -> GpuArray:

@@ -117,7 +117,7 @@ class GpuArray:
 
     @property
     def nbytes(self) -> int:
-        return self.size * self.itemsize
+        return self._layout.nbytes
 
     @property
     def strides(self) -> Shape:
@@ -312,9 +312,7 @@ class GpuArray:
     # Writes
 
     def fill(self, value: Any) -> None:
-        if np.ndim(value):
-            raise ValueError("setting an array element with a sequence.")
-        self[...] = value
+        self[...] = writes.as_element(value, self.dtype)
 
     def sort(self, axis: int = -1, *args: Any, **kwargs: Any) -> None:
         self[...] = np.sort(self, operator.index(axis), *args, **kwargs)
@@ -386,9 +384,15 @@ class GpuArray:
     def __setitem__(self, key: Any, value: Any) -> None:
         indexing.set_item(self, key, value)
 
+    def __delitem__(self, key: Any) -> None:
+        raise ValueError("cannot delete array elements")
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        if method == "__call__" and not kwargs:
-            return ufuncs.operate(ufunc, inputs, as_operator=False)
+        if method == "__call__":
+            if not kwargs:
+                return ufuncs.operate(ufunc, inputs, False)
+            if len(kwargs) == 1 and len(out := kwargs.get("out", ())) == 1:
+                return ufuncs.operate(ufunc, inputs, False, out[0])
         return ufuncs.handle(ufunc, method, inputs, kwargs)
 
     def __array_function__(self, function: Method, types: Any, args: Any, kwargs: Any) -> Any:
@@ -444,4 +448,4 @@ def wrap(
 _new = object.__new__
 
 # These modules build arrays, so they load once the class exists.
-from . import attributes, convert, dispatch, indexing, pickling, storage, ufuncs, views  # noqa: E402
+from . import attributes, convert, dispatch, indexing, pickling, storage, ufuncs, views, writes  # noqa: E402

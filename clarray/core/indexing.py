@@ -82,8 +82,8 @@ def set_item(array: GpuArray, key: Any, value: Any) -> None:
     basic = _basic_key(key)
     if basic is not None:
         layout, shift, is_scalar = _select(array._layout, basic)
-        if is_scalar and isinstance(value, list | tuple):
-            raise ValueError("setting an array element with a sequence.")
+        if is_scalar:
+            value = writes.as_element(value, layout.dtype)
         try:
             writes.assign(wrap(array._cell, layout, array._offset + shift), value)
         except NotOnDevice as reason:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..graph import access
 from ..ops.library import assemble
 from ..runtime import transfer
 from ..runtime.errors import NotOnDevice
@@ -39,20 +40,24 @@ def launch(
     outputs: Sequence[GpuArray],
     parameters: Sequence[int] = (),
     width: int = 4,
+    updated: GpuArray | None = None,
 ) -> None:
     """Compute the inputs, then queue the one kernel in `source`, built once for each text.
 
     It takes the whole buffer of each input and each output, then one struct of `long` members
     holding `parameters`. Outputs are written in place, so nothing pending may have read them: take
     them from `storage.empty`. The source may call the helpers in ops/cl, with `$N` as `width`.
+    `updated` is any array that the kernel changes in place; its buffer follows the outputs.
     """
-    arrays = (*inputs, *outputs)
+    arrays = [*inputs, *outputs] + ([] if updated is None else [updated])
     device = arrays[0].device
     if "double" in source and not device.traits.float64:
         raise NotOnDevice(f"{device.name} has no float64")
     packed = struct.pack(f"={len(parameters) or 1}q", *parameters or (0,))
     with device.lock:
         storage.evaluate(*arrays)
+        if updated is not None:
+            access.claim(updated._cell)
         kernel = device.kernel(_assembled(source, width))
         buffers = [array._cell.node.block.buffer for array in arrays]
         device.launch(

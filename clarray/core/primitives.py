@@ -86,7 +86,7 @@ def _reduce_few(combine: Formula, array: GpuArray, axes: Sequence[int]) -> GpuAr
     return total
 
 
-def _storage_positions(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
+def storage_positions(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
     """Where the elements at `indices`, one for each axis, lie in the array's storage."""
     dtype = index_dtype(array._offset + array._layout.high)
     step = Formula("index", "$0 + $1 * $2", (dtype,) * 3, dtype)
@@ -102,7 +102,7 @@ def gather(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
 
     Indices are neither checked nor wrapped. One outside the array gives an arbitrary value, safely.
     """
-    places = _storage_positions(array, indices)
+    places = storage_positions(array, indices)
     layout = contiguous(array.dtype, places.shape)
     if not layout.size or not array.size:
         return storage.allocate(layout, array.device)
@@ -124,7 +124,7 @@ def scatter(
     `atomic_max($address, $value)` for an int32 target.
     """
     writes.check_writable(target)
-    places = _storage_positions(target, indices)
+    places = storage_positions(target, indices)
     if where is not None:
         places = np.where(where, places, -1)  # type: ignore[assignment]
     values = convert.asarray(writes.as_assigned(values, target), device=target.device)

@@ -40,6 +40,11 @@ def device_dtype(dtype: DTypeLike) -> DType:
     return found
 
 
+def refuse_mask(value: Any) -> None:
+    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
+        raise UnsupportedDtype("a GpuArray cannot hold a mask: pass `.filled(value)` or `.data`")
+
+
 def as_shape(shape: Any) -> Shape:
     is_sequence = isinstance(shape, tuple | list) or np.ndim(shape) > 0
     lengths = tuple(map(operator.index, shape if is_sequence else (shape,)))
@@ -66,7 +71,7 @@ def axis_order(order: str | None, ndim: int, like: Layout | None = None) -> Shap
 
 def allocate(layout: Layout, device: Device) -> GpuArray:
     """An uninitialised array with a layout that has no gaps."""
-    block = device.pool.allocate(layout.size * layout.dtype.itemsize)
+    block = device.pool.allocate(layout.nbytes)
     in_memory = contiguous(layout.dtype, layout.permuted(layout.order).shape)
     array = wrap(Cell(device, stored(in_memory, block)), layout)
     pending.review_memory(device)

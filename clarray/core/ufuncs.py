@@ -45,8 +45,10 @@ def errors_are_trapped() -> bool:
     return False
 
 
-def operate(ufunc: np.ufunc, operands: tuple[Any, ...], as_operator: bool = True) -> Any:
-    """A call without keywords. Operand types that were seen before go straight through."""
+def operate(
+    ufunc: np.ufunc, operands: tuple[Any, ...], as_operator: bool = True, out: Any = None
+) -> Any:
+    """A call with no keyword but `out`. Operand types that were seen before go straight through."""
     head: Any = ufunc
     if len(operands) == 2:
         a, b = operands
@@ -62,12 +64,20 @@ def operate(ufunc: np.ufunc, operands: tuple[Any, ...], as_operator: bool = True
     recipe = RECIPES.get(key)
     if recipe is not None and _error_state() is _quiet_state:
         try:
-            return record(recipe, operands)
+            if out is None:
+                return record(recipe, operands)
+            if type(out) is GpuArray and not out._flags:
+                wanted = out._layout
+                if wanted is recipe.layout and out._cell.node.spec.layout is recipe.spec.layout:
+                    return record(recipe, operands, out)
+                if wanted.shape == recipe.layout.shape and wanted.dtype == recipe.layout.dtype:
+                    writes.assign(out, record(recipe, operands))
+                    return out
         except (NotOnDevice, OverflowError):
             pass
     if as_operator and (answer := _yield_to_other_operand(ufunc, operands)) is not None:
         return answer
-    return handle(ufunc, "__call__", operands, {})
+    return handle(ufunc, "__call__", operands, {} if out is None else {"out": (out,)})
 
 
 def _yield_to_other_operand(ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
@@ -89,9 +99,8 @@ def _yield_to_other_operand(ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
 def operate_in_place(ufunc: np.ufunc, target: GpuArray, other: Any) -> Any:
     if target._flags & SCALAR:
         return operate(ufunc, (target, other))
-    if is_foreign(other):
-        return ufunc(target, other, out=(target,))
-    return handle(ufunc, "__call__", (target, other), {"out": (target,)})
+    result = operate(ufunc, (target, other), False, target)
+    return ufunc(target, other, out=(target,)) if result is NotImplemented else result
 
 
 def is_foreign(value: Any) -> bool:
@@ -103,12 +112,16 @@ def is_foreign(value: Any) -> bool:
 
 def handle(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """`__array_ufunc__`. Methods such as `reduce` are routines, which take the ufunc first."""
+    function, args = ufunc, inputs
+    if method != "__call__":
+        function, args = getattr(np.ufunc, method), (ufunc, *inputs)
     for value in (*inputs, *kwargs.get("out", ())):
         if type(value) is not GpuArray and is_foreign(value):
-            return NotImplemented
-    if method != "__call__":
-        return dispatch.call(getattr(np.ufunc, method), (ufunc, *inputs), kwargs)
-    return dispatch.call(ufunc, inputs, kwargs)
+            if type(value).__array_ufunc__ is not np.ndarray.__array_ufunc__:
+                return NotImplemented
+            reason = NotOnDevice(f"the result would be a {type(value).__name__}")
+            return dispatch.fall_back(function, args, kwargs, reason)
+    return dispatch.call(function, args, kwargs)
 
 
 def _power_op(exponent: Any) -> Op:

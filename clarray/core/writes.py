@@ -34,6 +34,15 @@ def warn_if_imaginary_is_lost(source: DType, target: DType) -> None:
         warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=4)
 
 
+def as_element(value: Any, dtype: DType) -> Any:
+    """`value` for one element. NumPy judges a sequence, which it mostly refuses."""
+    if isinstance(value, list | tuple) or getattr(value, "ndim", 0):
+        element = np.empty(1, dtype)
+        element[0] = value.to_numpy() if isinstance(value, GpuArray) else value
+        return element[0]
+    return value
+
+
 def as_assigned(value: Any, target: GpuArray) -> Any:
     """`value` as a `GpuArray` or a NumPy scalar, converted and refused as assignment does it."""
     if isinstance(value, GpuArray):
@@ -46,6 +55,9 @@ def as_assigned(value: Any, target: GpuArray) -> Any:
         if casts_float64 and not target.device.traits.float64:
             raise NotOnDevice(f"{target.device.name} has no float64")
         return value
+    if type(value) in elementwise.PYTHON_SCALARS:
+        return np.frombuffer(elementwise.packed(value, target.dtype), target.dtype, 1)[0]
+    storage.refuse_mask(value)
     with np.errstate(over="ignore", invalid="ignore"):
         if isinstance(value, np.generic):  # unlike a 0-d array, it must fit an integer dtype
             host = np.empty((), target.dtype)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from ..ops.ctype import part_dtype
 from ..ops.formula import complex_part
 from .execute import run
 from .layout import Layout, overlap, runs, strided
-from .node import Node, Role, copy_of, derived, stored, view, walk
+from .node import Node, Role, copy_of, derived, spec, stored, view, walk
 from .pending import Cell, evaluate, pending_cells
 
 _RELOCATE_FROM = 1 << 22  # bytes from which saving a pass is worth a few more launches
@@ -46,101 +44,95 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
     """
     device = cell.device
     with device.lock:
-        new = copy_of(value, layout.dtype, layout.shape)
-        whole = cell.node.spec.layout
-        if layout.size == whole.size and layout.c_contiguous and layout.dtype == whole.dtype:
-            cell.point_at(new)
-            return
         target = cell.node
+        whole, given = target.spec.layout, value.spec.layout
+        if layout.size == whole.size and layout.c_contiguous and layout.dtype == whole.dtype:
+            cell.point_at(copy_of(value, layout.dtype, layout.shape))
+            return
         cell.version += 1
-        evaluate(device, [target])
-        readers = _readers(cell)
+        if target.args:
+            evaluate(device, [target])
+        fits = given.shape == layout.shape and given.dtype == layout.dtype
+        new = value if fits and value.args else copy_of(value, layout.dtype, layout.shape)
+        reads, races = _hazards(new, target, layout, offset)
         # The assigned array is usually a temporary. Rather than store it as well, let it become a
         # view of the place that is about to hold its values.
-        rehoused = (
-            holder in readers and holder.node is value and value.spec.layout is new.spec.layout
-        )
-        if rehoused:
-            readers.remove(holder)  # type: ignore[arg-type]
-        races = _races(new, target, layout, offset)
+        rehoused = holder if holder and holder.node is new else None
+        readers = _readers(cell, rehoused)
         if (races or readers) and (gaps := _gaps(whole, layout, offset)) is not None:
-            moved = stored(whole, device.pool.allocate(whole.size * whole.dtype.itemsize))
+            moved = stored(whole, device.pool.allocate(whole.nbytes))
             kept = [_store(view(target, *gap), moved, *gap) for gap in gaps]
             run(device, [_store(new, moved, layout, offset), *kept])
             cell.point_at(moved)
         else:
-            evaluate(
-                device, [reader.node for reader in readers] + [value] * (races and bool(value.args))
-            )
-            if races and _races(new, target, layout, offset):
-                evaluate(device, [new])
+            if races or readers:
+                evaluate(device, [*readers, new] if races else readers)
             run(device, [_store(new, target, layout, offset)])
-        if rehoused and holder is not None and holder.node.args:
-            holder.point_at(view(cell.node, layout, offset))
+        if reads and rehoused and new.args:
+            rehoused.point_at(view(cell.node, layout, offset))
+
+
+def claim(cell: Cell) -> None:
+    """Get the cell's buffer ready to be changed in place. Needs `device.lock`."""
+    cell.version += 1
+    evaluate(cell.device, [cell.node])
+    evaluate(cell.device, _readers(cell))
 
 
 def scatter(cell: Cell, positions: Node, value: Node, statement: str) -> None:
     """Store `value` at computed positions of the cell's storage. Both have one shape."""
+    dtype, shape = value.spec.layout.dtype, value.spec.layout.shape
+    operands = [copy_of(node, node.spec.layout.dtype, shape) for node in (value, positions)]
     with cell.device.lock:
-        target = cell.node
-        cell.version += 1
-        evaluate(cell.device, [target])
-        layout = value.spec.layout
-        operands = [
-            copy_of(node, node.spec.layout.dtype, layout.shape) for node in (value, positions)
-        ]
-        evaluate(cell.device, [reader.node for reader in _readers(cell)])
-        reaching = _reaching(operands, target)
-        evaluate(cell.device, [node for node in operands if node in reaching])
-        run(
-            cell.device,
-            [derived(Role.SCATTER, layout.dtype, layout.shape, statement, *operands, target)],
-        )
+        claim(cell)
+        evaluate(cell.device, _reaching(operands, cell.node))
+        run(cell.device, [derived(Role.SCATTER, dtype, shape, statement, *operands, cell.node)])
 
 
 def _store(value: Node, target: Node, layout: Layout, offset: int) -> Node:
-    return derived(
-        Role.STORE, layout.dtype, layout.shape, None, value, view(target, layout, offset)
-    )
+    place = view(target, layout, offset)
+    return Node(spec(Role.STORE, place.spec.layout, None), (value, place))
 
 
-def _reaching(roots: Iterable[Node], target: Node) -> set[Node]:
+def _reaching(roots: list[Node], target: Node) -> list[Node]:
+    """Those of `roots` that depend on `target`."""
     found = {target}
     for node in walk(roots):
         if not found.isdisjoint(node.args):
             found.add(node)
-    return found
+    return [root for root in roots if root in found]
 
 
-def _readers(cell: Cell) -> list[Cell]:
-    """The cells whose pending values depend on this one's buffer."""
-    cells = pending_cells(cell.device)
-    reaching = _reaching([other.node for other in cells], cell.node)
-    return [other for other in cells if other.node in reaching]
+def _readers(cell: Cell, ignored: Cell | None = None) -> list[Node]:
+    """The pending values of other arrays that depend on this cell's buffer."""
+    nodes = [other.node for other in pending_cells(cell.device) if other is not ignored]
+    return nodes and _reaching(nodes, cell.node)
 
 
-def _races(value: Node, target: Node, layout: Layout, offset: int) -> bool:
-    """Whether computing `value` reads an element of `target` that another item writes."""
+def _hazards(value: Node, target: Node, layout: Layout, offset: int) -> tuple[bool, bool]:
+    """Whether `value` reads `target`, and whether it reads an element that another item writes."""
+    reads = False
     stack = [(value, True)]
     visited = set(stack)
     while stack:
         node, in_step = stack.pop()
         role, size = node.spec.role, node.spec.layout.size
-        if node is target:
-            return True
         if role is Role.VIEW and node.args[0] is target:
+            reads = True
             seen, distance = node.spec.detail[0], node.view_offset - offset
             if in_step and distance == 0 and seen.same_elements(layout):
                 continue
             if seen.dtype.itemsize != layout.dtype.itemsize or overlap(layout, seen, distance):
-                return True
+                return True, True
             continue
         for arg in node.args:
+            if arg is target:
+                return True, True
             step = arg, in_step and role is Role.MAP and arg.spec.layout.size == size
-            if step not in visited:
+            if arg.args and step not in visited:
                 visited.add(step)
                 stack.append(step)
-    return False
+    return reads, False
 
 
 def _gaps(whole: Layout, layout: Layout, offset: int) -> list[tuple[Layout, int]] | None:
@@ -150,7 +142,7 @@ def _gaps(whole: Layout, layout: Layout, offset: int) -> list[tuple[Layout, int]
     temporary takes two.
     """
     axes = runs(layout.shape, layout.strides)
-    large = whole.size * whole.dtype.itemsize >= _RELOCATE_FROM and layout.size * 2 > whole.size
+    large = whole.nbytes >= _RELOCATE_FROM and layout.size * 2 > whole.size
     if not large or layout.dtype != whole.dtype or axes[-1][1] != 1:
         return None
     end = offset + layout.high

@@ -73,10 +73,7 @@ def _plan(device: Device, key: tuple[Any, ...]) -> _Plan:
     last_use = {slot: index for index, group in enumerate(groups) for slot in group.touched}
     launches, scratch_slots = [], 0
     for index, group in enumerate(groups):
-        unwritten = {
-            slot: graph.sizes[slot] * graph.specs[slot].layout.dtype.itemsize
-            for slot in group.outputs
-        }
+        unwritten = {slot: graph.specs[slot].layout.nbytes for slot in group.outputs}
         for call in group.calls:
             unwritten.update(call.scratch)
             scratch_slots = max(

@@ -22,13 +22,24 @@ class Layout:
     may still be distinct objects, so identity is only ever a short cut.
     """
 
-    __slots__ = ("c_contiguous", "dtype", "high", "low", "order", "shape", "size", "strides")
+    __slots__ = (
+        "c_contiguous",
+        "dtype",
+        "high",
+        "low",
+        "nbytes",
+        "order",
+        "shape",
+        "size",
+        "strides",
+    )
 
     def __init__(self, dtype: DType, shape: Shape, strides: Shape) -> None:
         self.dtype = dtype
         self.shape = shape
         self.strides = strides
         self.size: int = math.prod(shape)
+        self.nbytes: int = self.size * dtype.itemsize
         self.order = memory_order(shape, [strides])
         """The axes from the slowest in memory to the fastest."""
         reach = [stride * (n - 1) for n, stride in zip(shape, strides, strict=True)]
@@ -46,8 +57,7 @@ class Layout:
         return True
 
     def permuted(self, axes: Sequence[int]) -> Layout:
-        shape, strides = self.shape, self.strides
-        return strided(self.dtype, tuple(shape[a] for a in axes), tuple(strides[a] for a in axes))
+        return _permuted(self, tuple(axes))
 
     def padded(self, ndim: int) -> Layout:
         """With leading axes of length 1, up to `ndim` in all."""
@@ -56,14 +66,21 @@ class Layout:
 
     def same_elements(self, other: Layout) -> bool:
         """Whether both visit the same offsets in C order."""
-        return self.dtype == other.dtype and runs(self.shape, self.strides) == runs(
-            other.shape, other.strides
-        )
+        if self is other:
+            return True
+        same_runs = runs(self.shape, self.strides) == runs(other.shape, other.strides)
+        return same_runs and self.dtype == other.dtype
 
 
 @lru_cache(maxsize=16384)
 def strided(dtype: DType, shape: Shape, strides: Shape) -> Layout:
     return Layout(dtype, shape, strides)
+
+
+@lru_cache(maxsize=16384)
+def _permuted(layout: Layout, axes: Shape) -> Layout:
+    shape, strides = layout.shape, layout.strides
+    return strided(layout.dtype, tuple(shape[a] for a in axes), tuple(strides[a] for a in axes))
 
 
 def dense_strides(shape: Shape, order: Sequence[int] | None = None) -> Shape:
@@ -76,6 +93,11 @@ def dense_strides(shape: Shape, order: Sequence[int] | None = None) -> Shape:
 
 def contiguous(dtype: DType, shape: Shape, order: Sequence[int] | None = None) -> Layout:
     """A layout without gaps; `order` lists the axes from the slowest, and defaults to C order."""
+    return _contiguous(dtype, shape, None if order is None else tuple(order))
+
+
+@lru_cache(maxsize=16384)
+def _contiguous(dtype: DType, shape: Shape, order: Shape | None) -> Layout:
     return strided(dtype, shape, dense_strides(shape, order))
 
 

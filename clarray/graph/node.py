@@ -21,6 +21,8 @@ NO_VALUE = _BASE.pack(0)
 
 
 class Role(Enum):
+    __hash__ = object.__hash__  # Enum's own is Python code, and specs are looked up often
+
     STORED = "stored"  # in `block`
     SCALAR = "scalar"  # in `value`, passed as a kernel argument
     INDEX = "index"  # each element is its own C-order position
@@ -85,8 +87,8 @@ class Node:
 
 
 def derived(role: Role, dtype: DType, shape: Shape, detail: Any, *args: Node) -> Node:
-    depth = 1 + max(arg.depth for arg in args)
-    return Node(spec(role, contiguous(dtype, shape), detail), args, depth)
+    depth = max([arg.depth for arg in args])
+    return Node(spec(role, contiguous(dtype, shape), detail), args, depth + 1)
 
 
 def stored(layout: Layout, block: Block) -> Node:
@@ -106,8 +108,9 @@ def _view_spec(layout: Layout, offset: int, shifted: bool) -> Spec:
 
 
 def view(source: Node, layout: Layout, offset: int) -> Node:
-    """Into stored data most of the offset is a launch argument, so a moved slice keeps its plan."""
-    if source.args or offset < BASE_ALIGNMENT:
+    """The offset of a small piece of stored data is mostly a launch argument, so moving it keeps
+    the plan. That of a large view is part of the plan, which can then share a stencil's loads."""
+    if source.args or offset < BASE_ALIGNMENT or layout.size * 2 > source.spec.layout.size:
         return Node(_view_spec(layout, offset, False), (source,), source.depth)
     rest = offset % BASE_ALIGNMENT
     return Node(_view_spec(layout, rest, True), (source,), 0, _BASE.pack(offset - rest))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from weakref import ref
 
 from ..runtime.device import Device
@@ -51,34 +51,41 @@ def pending_cells(device: Device) -> list[Cell]:
     return live
 
 
-def evaluate(device: Device, nodes: Iterable[Node]) -> None:
+def evaluate(device: Device, nodes: Sequence[Node]) -> None:
     """Queue the work for these nodes, in shared kernels where they fit."""
     with device.lock:
-        roots = [node for node in nodes if node.args]
-        if len(roots) == 1:
-            run(device, roots)
-        elif roots:
-            roots = list(dict.fromkeys(roots))
+        if len(nodes) == 1:
+            if nodes[0].args:
+                run(device, [nodes[0]])
+        else:
+            roots = list(dict.fromkeys(nodes))
             for start in range(0, len(roots), _BATCH):
                 if batch := [node for node in roots[start : start + _BATCH] if node.args]:
                     run(device, batch)
-        if device.pool.reserved_bytes != device.reserved_at_last_review:
+        if device.pool.reserved_bytes != device.reserved_last_seen:
             review_memory(device)
 
 
 def evaluate_all(device: Device) -> None:
     with device.lock:
-        evaluate(device, [cell.node for cell in pending_cells(device)])
+        evaluate(device, _storable_pending(device))
+
+
+def _storable_pending(device: Device) -> list[Node]:
+    """A value too large for any buffer can still feed a reduction, so it is left pending."""
+    limit = device.pool.largest_block
+    nodes = [cell.node for cell in pending_cells(device)]
+    return [node for node in nodes if node.spec.layout.nbytes <= limit]
 
 
 def _flush(device: Device) -> None:
     """Evaluate what is pending, but for large arrays that follow quickly from much smaller ones."""
     with device.lock:
         chosen: dict[Node, None] = {}
-        for cell in pending_cells(device):
-            if not _is_cheap_expansion(cell.node, chosen):
-                chosen[cell.node] = None
-        evaluate(device, chosen)
+        for node in _storable_pending(device):
+            if not _is_cheap_expansion(node, chosen):
+                chosen[node] = None
+        evaluate(device, list(chosen))
 
 
 def _is_cheap_expansion(root: Node, stored_soon: dict[Node, None]) -> bool:
@@ -101,7 +108,8 @@ def _review_count(device: Device) -> None:
 
 def review_memory(device: Device) -> None:
     """After the pool has grown, evaluate what keeps much memory alive for its own sake."""
-    reserved, allowance = device.pool.reserved_bytes, min(device.memory_bytes // 32, 1 << 30)
+    device.reserved_last_seen = reserved = device.pool.reserved_bytes
+    allowance = min(device.memory_bytes // 32, 1 << 30)
     if reserved < device.reserved_at_last_review + allowance // 4:
         device.reserved_at_last_review = min(reserved, device.reserved_at_last_review)
         return
@@ -111,10 +119,7 @@ def review_memory(device: Device) -> None:
         orphans = [
             node.spec.layout for node in nodes if node.spec.role is Role.STORED and not node.held
         ]
-        if (
-            len(orphans) > 2
-            and sum(each.size * each.dtype.itemsize for each in orphans) > allowance
-        ):
+        if len(orphans) > 2 and sum(each.nbytes for each in orphans) > allowance:
             _flush(device)
 
 

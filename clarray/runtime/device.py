@@ -39,7 +39,7 @@ class Device:
         # The graph layer's state for this device.
         self.plans: dict[tuple[Any, ...], Any] = {}
         self.pending: list[Any] = []
-        self.reserved_at_last_review = 0
+        self.reserved_at_last_review = self.reserved_last_seen = 0
 
     def __repr__(self) -> str:
         return f"<Device {self.index}: {self.name} ({self.platform})>"
