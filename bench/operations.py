@@ -94,11 +94,17 @@ LAYOUTS = [
     Case("a + b.T float32", _square(2, "f4"), lambda xp, a, b: a + b.T),
     Case("a + b.T float64", _square(2, "f8"), lambda xp, a, b: a + b.T),
     Case("a + b.T uint8", _square(2, "u1"), lambda xp, a, b: a + b.T),
-    Case("transposed copy int16", _square(1, "i2"), lambda xp, a: xp.ascontiguousarray(a.T)),
+    Case(
+        "transposed copy int16",
+        _square(1, "i2"),
+        lambda xp, a: xp.ascontiguousarray(a.T),
+        {"clarray": lambda xp, a: a.T.copy()},
+    ),
     Case(
         "channels first uint8",
         lambda n: (data(image(n), "u1"),),
         lambda xp, a: xp.ascontiguousarray(xp.moveaxis(a, 2, 0)),
+        {"clarray": lambda xp, a: xp.moveaxis(a, 2, 0).copy()},
     ),
     Case(
         "odd rows + row uint8",

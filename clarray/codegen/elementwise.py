@@ -5,14 +5,18 @@ from __future__ import annotations
 import math
 
 from ..runtime.traits import Traits
-from .fusion import Fusion
+from .fusion import Access, Fusion, Kind
 from .lanes import Lanes
-from .passes import MAX_CHANNELS, unroll
+from .passes import MAX_CHANNELS, repeats_by_channel, unroll
 from .transposed import transposed_axis, transposed_kernel
 from .widths import CPU_SPAN, vector_width
 from .writer import KernelCall, Writer
 
 _MAX_UNROLLED_VALUES = 400
+_MAX_INTERLEAVED = 64
+_GROUP_SIZE = (
+    128  # small groups fill a multiprocessor more evenly when a kernel needs many registers
+)
 
 
 def elementwise_kernel(fusion: Fusion, traits: Traits) -> KernelCall:
@@ -24,7 +28,7 @@ def elementwise_kernel(fusion: Fusion, traits: Traits) -> KernelCall:
     out = Writer(fusion, traits, vector_width(fusion, traits))
     if not traits.gpu:
         return _spans(out)
-    if fusion.stores and fusion.stores[0].target.strides[-1] == 1 and not _is_flat(out):
+    if fusion.stores and fusion.stores[0].target.strides[-1] == 1 and _suits_rows(out):
         return _aligned_rows(out)
     return _flat(out)
 
@@ -32,6 +36,12 @@ def elementwise_kernel(fusion: Fusion, traits: Traits) -> KernelCall:
 def _channel_axis(fusion: Fusion) -> int | None:
     """A short axis that is innermost in memory, such as an image's colour."""
     last = len(fusion.dims) - 1
+    indexed = any(value.kind is Kind.INDEX for value in fusion.values)
+    if not indexed and all(
+        _is_one_run(fusion, access) or repeats_by_channel(fusion, access)
+        for access in fusion.accesses()
+    ):
+        return None  # flat vectors already suit every access
     for axis in range(last, -1, -1) if last else ():
         size = fusion.dims[axis]
         if size > MAX_CHANNELS or size * len(fusion.values) > _MAX_UNROLLED_VALUES:
@@ -43,27 +53,44 @@ def _channel_axis(fusion: Fusion) -> int | None:
     return None
 
 
-def _is_flat(out: Writer) -> bool:
-    """Whether the first output is one aligned run."""
-    target, dims = out.fusion.stores[0].target, out.fusion.dims
-    dense = all(s == math.prod(dims[axis + 1 :]) for axis, s in enumerate(target.strides))
-    return dense and target.offset % out.width == 0
+def _is_one_run(fusion: Fusion, access: Access) -> bool:
+    """Whether an access is contiguous, or a single element."""
+    dense = tuple(math.prod(fusion.dims[axis + 1 :]) for axis in range(len(fusion.dims)))
+    return access.strides == dense or not any(access.strides)
+
+
+def _suits_rows(out: Writer) -> bool:
+    """Flat vectors would store unaligned, or would need a second path for a stencil's many loads."""
+    fusion, target = out.fusion, out.fusion.stores[0].target
+    cropped = [a for a in fusion.loads() if all(a.strides) and not _is_one_run(fusion, a)]
+    return not _is_one_run(fusion, target) or target.offset % out.width != 0 or len(cropped) > 2
 
 
 def _flat(out: Writer) -> KernelCall:
     """GPU: one vector an item, over the whole box."""
-    fusion, group = out.fusion, out.traits.group_size
+    fusion, group = out.fusion, min(out.traits.group_size, _GROUP_SIZE)
     axes = range(len(fusion.dims))
-    position = out.index("($I)get_global_id(0) * $N")
+    groups = -(-math.prod(fusion.dims) // (out.width * group))
+    item = "($I)get_global_id(0)"
+    if len(axes) > 2 and any(not a.strides[0] and a.strides[1] for a in fusion.loads()):
+        # The first axis repeats an operand. Its repeats run side by side, to read that once.
+        repeats = fusion.dims[0] if fusion.dims[0] <= _MAX_INTERLEAVED else 1
+        turn, repeat = out.divmod(out.index("($I)get_group_id(0)"), "repeats", repeats)
+        turns = -(-groups // repeats)
+        item = (
+            f"(({repeat} * {out.number('turns', turns)} + {turn}) * {group} + ($I)get_local_id(0))"
+        )
+        groups = turns * repeats
+    position = out.index(f"{item} * $N")
     count = out.index(f"{out.size(axes)} - {position}")
     out.line(f"if ({count} <= 0) return;")
     Lanes(out, axes, position, count, {}).store(fusion.stores, fusion.scatters)
-    return out.finish(-(-math.prod(fusion.dims) // (out.width * group)), group)
+    return out.finish(groups, group)
 
 
 def _aligned_rows(out: Writer) -> KernelCall:
-    """GPU, into a view: each row starts with a short vector, so that the rest store aligned."""
-    fusion, group = out.fusion, out.traits.group_size
+    """GPU, row by row: each row starts with a short vector, so that the rest store aligned."""
+    fusion, group = out.fusion, min(out.traits.group_size, _GROUP_SIZE)
     last = len(fusion.dims) - 1
     rows, per_row = math.prod(fusion.dims[:last]), -(-fusion.dims[last] // out.width) + 1
     row, item = out.divmod(out.index("($I)get_global_id(0)"), "per row", per_row)

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..ops.ctype import memory_type, part_dtype, scalar_type, vector_type
 from . import vectors
 from .fusion import NO_BASE, Access, Kind, Lookup, Scatter, Store, Value
-from .passes import MAX_CHANNELS
+from .passes import MAX_CHANNELS, repeats_by_channel
 from .writer import Writer
 
-_WORD_LOADS = {4: "load_4_bytes", 8: "load_8_bytes", 16: "load_16_bytes"}
+_WORD_TYPES = {4: "uint", 8: "uint2", 16: "uint4"}
+_WORD_ITEMSIZE = 2
+_WINDOW = 8
 
 
 class Lanes:
@@ -142,7 +144,13 @@ class Lanes:
         for number, value in reads.items():
             access, step = value.detail, self._step(value.detail)
             ctype = "$I$N" if value.kind is Kind.INDEX else f"{memory_type(value.dtype)}$N"
-            if value.kind is Kind.LOAD and not -1 <= step <= MAX_CHANNELS:
+            if (
+                value.kind is Kind.LOAD
+                and len(self.axes) > 1
+                and repeats_by_channel(out.fusion, access)
+            ):
+                raw[number] = out.let(ctype, self._read_channels(access))
+            elif value.kind is Kind.LOAD and not -1 <= step <= MAX_CHANNELS:
                 raw[number] = out.let(ctype, self._read_lanes(access))
             elif self._is_linear(access) and (step >= 0 or value.kind is Kind.INDEX):
                 raw[number] = out.let(ctype, self._read_run(access))
@@ -165,6 +173,31 @@ class Lanes:
         data = self.out.pointer(access.source)
         return f"gather_{memory_type(access.source.dtype)}({data}, {offsets})"
 
+    def _read_channels(self, access: Access) -> str:
+        """Read one value for each channel, in the order that the lanes meet them."""
+        assert access.source is not None
+        out, axis = self.out, self.axes[-1]
+        channels, data = out.fusion.dims[axis], out.pointer(access.source)
+        first = out.index(f"as_$I((u$I){self.position} % {channels})")
+        values = []
+        for ahead in range(channels):
+            channel = f"({first} + {ahead} - ({first} >= {channels - ahead} ? {channels} : 0))"
+            offset = f"{out.scaled(access, axis, channel)} + {out.number(access, access.offset)}"
+            values.append(out.let(memory_type(access.source.dtype), f"{data}[{offset}]"))
+        lanes = (values[lane % channels] for lane in range(out.width))
+        return vectors.build(memory_type(access.source.dtype), lanes)
+
+    def _window(self, access: Access) -> tuple[Access, int]:
+        """The first of the loads that lie just before this one, as in a stencil, and how far."""
+        if not self.out.traits.gpu or self._step(access) != 1:
+            return access, 0
+        similar = [a.offset for a in self.out.fusion.loads() if a[:2] == access[:2]]
+        start = min(similar)
+        for offset in sorted(similar):
+            if offset <= access.offset and offset - start > _WINDOW:
+                start = offset
+        return access._replace(offset=start), access.offset - start
+
     def _read_run(self, access: Access) -> str:
         """Read lanes that lie a constant step apart."""
         out, width, step = self.out, self.out.width, self._step(access)
@@ -175,30 +208,40 @@ class Lanes:
         if step == 0:
             return f"({ctype}$N)({out.pointer(access.source)}[{self.first_offset(access)}])"
         if step == -1:
-            backwards = self._load_vector(access, 1 - width, aligned=False)
+            backwards = self._load_vector(access._replace(offset=access.offset + 1), -1, False)
             return vectors.swizzle(backwards, reversed(range(width)))
-        start, channel = self._channel(access)
-        words = [self._load_vector(start, k * width, self._is_aligned(start)) for k in range(step)]
-        if step == 1:
+        start, skipped = self._window(access) if step == 1 else self._channel(access)
+        places = [divmod(lane * step + skipped, width) for lane in range(width)]
+        aligned = self._is_aligned(start)
+        words = {k: self._load_vector(start, k, aligned) for k in sorted({k for k, _ in places})}
+        if step == 1 and not skipped:
             return words[0]
-        places = (divmod(lane * step + channel, width) for lane in range(width))
         return vectors.build(ctype, (vectors.swizzle(words[k], [lane]) for k, lane in places))
 
-    def _address(self, access: Access, shift: int) -> str:
+    def _address(self, access: Access, ahead: int) -> str:
         assert access.source is not None
         address = f"{self.out.pointer(access.source)} + {self.first_offset(access)}"
-        return f"{address} + {shift}" if shift else address
+        return f"{address} + {ahead * self.out.width}" if ahead else address
 
-    def _load_vector(self, access: Access, shift: int, aligned: bool) -> str:
+    def _load_vector(self, access: Access, ahead: int, aligned: bool) -> str:
         assert access.source is not None
         out, dtype = self.out, part_dtype(access.source.dtype)
-        ctype, address = f"{memory_type(dtype)}$N", self._address(access, shift)
-        words = _WORD_LOADS.get(dtype.itemsize * out.width)
+        ctype, nbytes = f"{memory_type(dtype)}$N", dtype.itemsize * out.width
         if out.traits.gpu and aligned:
-            return out.let(ctype, f"*(global const {ctype} *)({address})")
-        if out.traits.gpu and words and dtype.itemsize < 4:
-            return out.let(ctype, f"as_{ctype}({words}((global const uchar *)({address})))")
-        return out.let(ctype, f"vload$N(0, {address})")
+            words = f"*(global const {self._word_type(access)} *)({self._address(access, ahead)})"
+        elif out.traits.gpu and nbytes in _WORD_TYPES and dtype.itemsize <= _WORD_ITEMSIZE:
+            words = (
+                f"load_{nbytes}_bytes((global const uchar *)({self._address(access, 0)}), {ahead})"
+            )
+        else:
+            return out.let(ctype, f"vload$N(0, {self._address(access, ahead)})")
+        return out.let(ctype, f"as_{ctype}({words})")
+
+    def _word_type(self, access: Access) -> str:
+        """A vector as 32-bit words: a GPU compiler may split a vector of narrower elements."""
+        assert access.source is not None
+        dtype = part_dtype(access.source.dtype)
+        return _WORD_TYPES.get(dtype.itemsize * self.out.width, f"{memory_type(dtype)}$N")
 
     # Stores
 
@@ -250,9 +293,9 @@ class Lanes:
             conditions.append(f"({self.first_offset(start)} & ($N - 1)) == 0")
         with out.block(f"if ({' && '.join(conditions)})"):
             for k, word in enumerate(words):
-                address = self._address(start, k * width)
+                address, word_type = self._address(start, k), self._word_type(start)
                 if out.traits.gpu:
-                    out.line(f"*(global {ctype}$N *)({address}) = {word};")
+                    out.line(f"*(global {word_type} *)({address}) = as_{word_type}({word});")
                 elif aligned and start.source.base == NO_BASE:
                     out.line(f"store_aligned_{ctype}({word}, {address}, {out.streaming()});")
                 else:
@@ -263,7 +306,7 @@ class Lanes:
                 return
             for k, word in enumerate(words):
                 left = f"min({self.count} * {step} - {k * width}, ($I)$N)"
-                out.line(f"store_first_{ctype}({word}, {self._address(start, k * width)}, {left});")
+                out.line(f"store_first_{ctype}({word}, {self._address(start, k)}, {left});")
 
     def _scatter(self, scatter: Scatter) -> None:
         out, lookup = self.out, scatter.target

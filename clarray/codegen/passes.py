@@ -12,6 +12,13 @@ MAX_CHANNELS = 4
 """An axis up to this long may be unrolled, and a stride up to this is a constant in the source."""
 
 
+def repeats_by_channel(fusion: Fusion, access: Access) -> bool:
+    """Whether an access depends only on a short last axis, as a colour's gain does."""
+    return (
+        fusion.dims[-1] <= MAX_CHANNELS and access.strides[-1] != 0 and not any(access.strides[:-1])
+    )
+
+
 def with_accesses(value: Value, change: Callable[[Access], Access]) -> Value:
     has_access = value.kind in (Kind.LOAD, Kind.INDEX)
     return value._replace(detail=change(value.detail)) if has_access else value

@@ -11,7 +11,15 @@ import math
 from ..runtime.traits import Traits
 from .fusion import NO_BASE, Access, Fusion, Kind, Source, Store, Unfusable, Value, ValueList
 from .passes import MAX_CHANNELS, renumbered, split_complex, unroll, with_accesses
-from .reduction_forms import Share, Stages, column_kernel, column_share, row_kernel, row_share
+from .reduction_forms import (
+    Share,
+    Stages,
+    column_kernel,
+    column_share,
+    row_kernel,
+    row_share,
+    row_width,
+)
 from .writer import KernelCall
 
 
@@ -28,7 +36,10 @@ def reduction_kernels(fusion: Fusion, traits: Traits, first_free_slot: int) -> l
         while fusion.kept:
             fusion = unroll(fusion, 0)
     results, terms = math.prod(fusion.dims[: fusion.kept]), math.prod(fusion.dims[fusion.kept :])
-    share = (column_share if across else row_share)(results, terms, traits)
+    if across:
+        share = column_share(results, terms, traits)
+    else:
+        share = row_share(results, terms, traits, row_width(fusion, traits))
     kernel = column_kernel if across else row_kernel
     if share.parts == 1:
         return [kernel(split_complex(fusion), traits, share)]

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
+import numpy as np
+
+from ..ops.arithmetic import ADD
 from ..ops.ctype import DTYPE_OF_CTYPE, scalar_type, specialize, vector_type
 from ..runtime.traits import Traits
 from . import vectors
-from .fusion import Fusion, Kind, Unfusable
+from .fusion import Fusion, Kind, Reducer, Unfusable, Value
 from .lanes import Lanes
 from .widths import CPU_SPAN, CPU_WIDTH, vector_width
 from .writer import KernelCall, Writer
 
+_UNROLL = 4
 _BLOCK = 16  # terms that are added up before they join the total, to keep rounding errors small
 _MAX_SERIAL = 64 * _BLOCK  # the most terms for one lane of one item
 _SUM_WIDTH = 4  # float sums on a GPU use one width, since it sets the order of additions
@@ -67,10 +71,14 @@ def _share(team: int, terms: int, step: int, parts: int) -> Share:
     return Share(team, -(-terms // length), length)
 
 
-def row_share(results: int, terms: int, traits: Traits) -> Share:
+def row_width(fusion: Fusion, traits: Traits) -> int:
+    return _SUM_WIDTH if traits.gpu and _has_float_sum(fusion) else vector_width(fusion, traits)
+
+
+def row_share(results: int, terms: int, traits: Traits, width: int) -> Share:
     if not traits.gpu:
         return _share(1, terms, CPU_WIDTH, 1)
-    team = min(traits.group_size, _power_of_two(-(-terms // (_SUM_WIDTH * _RESIDENT))))
+    team = min(traits.group_size, _power_of_two(-(-terms // (max(width, _SUM_WIDTH) * _RESIDENT))))
     wanted = traits.compute_units * _GROUPS_PER_UNIT // results
     step = team * CPU_WIDTH  # a whole number of vectors at every width
     return _share(team, terms, step, min(wanted, terms // (step * 4)))
@@ -92,10 +100,10 @@ class _Accumulators:
     """A running result for each reduction of one pass."""
 
     def __init__(
-        self, out: Writer, numbers: list[int], names: Mapping[int, str] | None = None
+        self, out: Writer, values: Mapping[int, Value], names: Mapping[int, str] | None = None
     ) -> None:
         self.out = out
-        self.values = {number: out.fusion.values[number] for number in numbers}
+        self.values = values
         self.names = dict(names or {}) or {
             number: out.variable(vector_type(value.dtype), value.detail.identity, "total")
             for number, value in self.values.items()
@@ -128,10 +136,25 @@ class _Accumulators:
     @contextmanager
     def block(self) -> Iterator[_Accumulators]:
         """Fresh accumulators that join these at the end."""
-        inner = _Accumulators(self.out, list(self.values))
+        inner = _Accumulators(self.out, {n: self._narrowed(v) for n, v in self.values.items()})
         yield inner
         for number, name in inner.names.items():
-            self.join(number, name)
+            dtypes = inner.values[number].dtype, self.values[number].dtype
+            self.join(number, vectors.cast(self.out, name, *dtypes))
+
+    def _narrowed(self, value: Value) -> Value:
+        """A block of narrow integers adds up without overflow in twice their width."""
+        term = self.out.fusion.values[value.args[0]].dtype
+        is_integer_sum = value.detail.combine.name == "add" and value.dtype.kind in "iu"
+        if (
+            not is_integer_sum
+            or term.kind not in "biu"
+            or 2 * term.itemsize >= value.dtype.itemsize
+        ):
+            return value
+        dtype = np.dtype(f"{term.kind.replace('b', 'u')}{2 * term.itemsize}")
+        reducer = Reducer(ADD.formulas((dtype,) * 3)[0], specialize("($T)(0)", dtype), False)
+        return value._replace(dtype=dtype, detail=reducer)
 
     def fold_lanes(self) -> None:
         """Leave the result of all lanes in the first."""
@@ -198,6 +221,13 @@ def _blocks(out: Writer, start: str, end: str, step: str) -> Iterator[str]:
         yield f"for ($I at = block; at < {stop}; at += {step})"
 
 
+def _unrolled(out: Writer, loop: str) -> AbstractContextManager[None]:
+    """On a GPU a short body is repeated, so that several loads are in flight."""
+    short = out.traits.gpu and len(out.fusion.values) <= 8
+    out.line(f"#pragma unroll {_UNROLL if short else 1}")
+    return out.block(loop)
+
+
 def _has_float_sum(fusion: Fusion) -> bool:
     reductions = (value for value in fusion.values if value.kind is Kind.REDUCE)
     return any(
@@ -207,8 +237,7 @@ def _has_float_sum(fusion: Fusion) -> bool:
 
 def row_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
     """A team of items runs along each row, once for each pass."""
-    fixed_width = traits.gpu and _has_float_sum(fusion)
-    out = Writer(fusion, traits, _SUM_WIDTH if fixed_width else vector_width(fusion, traits))
+    out = Writer(fusion, traits, row_width(fusion, traits))
     kept = range(fusion.kept)
     rows = math.prod(fusion.dims[: fusion.kept])
     if traits.gpu:
@@ -262,13 +291,17 @@ def _row(out: Writer, share: Share, row: str, member: str, active: str) -> None:
         wanted = [fusion.values[n].args[0] for n in numbers] + [store.value for store in stores]
         needed = fusion.needed(wanted, whole_row.names.__contains__)
         whole_row.evaluate(number for number in needed if not stages.varies[number])
-        totals = _Accumulators(out, numbers)
+        totals = _Accumulators(out, {n: fusion.values[n] for n in numbers})
         for lanes in resident:
             lanes.names.update(whole_row.names)
             totals.add_terms(lanes, masked=True)
             lanes.store(stores)
         if not resident:
-            with _blocks(out, first, end, step) as steps, totals.block() as block, out.block(steps):
+            with (
+                _blocks(out, first, end, step) as steps,
+                totals.block() as block,
+                _unrolled(out, steps),
+            ):
                 count = out.index(f"{active} ? {end} - at : 0")
                 lanes = Lanes(out, axes, "at", count, fixed, whole_row.names)
                 block.add_terms(lanes, masked=True)
@@ -299,11 +332,9 @@ def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
     start, end = _term_range(out, share, part)
 
     def add_rows(totals: _Accumulators, steps: str, position: str, count: str) -> None:
-        with totals.block() as block:
-            out.line("#pragma unroll 4" if traits.gpu else "#pragma unroll 1")
-            with out.block(steps):
-                at = {**fixed, **out.coordinates("at", reduced)}
-                block.add_terms(Lanes(out, axes, position, count, at), masked=False)
+        with totals.block() as block, _unrolled(out, steps):
+            at = {**fixed, **out.coordinates("at", reduced)}
+            block.add_terms(Lanes(out, axes, position, count, at), masked=False)
 
     if traits.gpu:
         per_group, team = out.number("columns", columns), out.number("team", share.team)
@@ -311,7 +342,7 @@ def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
         wanted = out.index(f"({strip} * {per_group} + {column}) * $N")
         count = out.index(f"{out.size(axes)} - {wanted}")
         position = out.index(f"{count} > 0 ? {wanted} : 0")
-        totals = _Accumulators(out, numbers)
+        totals = _Accumulators(out, {n: fusion.values[n] for n in numbers})
         with _blocks(out, f"{count} > 0 ? {start} + {member} : {end}", end, team) as steps:
             add_rows(totals, steps, position, count)
         totals.fold_team(member, team, per_group, whole_vectors=True)
@@ -322,7 +353,11 @@ def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
     arrays = {number: out.name("totals") for number in numbers}
     for number, array in arrays.items():
         out.line(f"{vector_type(fusion.values[number].dtype)} {array}[{columns}];")
-    totals = _Accumulators(out, numbers, {n: f"{array}[column]" for n, array in arrays.items()})
+    totals = _Accumulators(
+        out,
+        {n: fusion.values[n] for n in numbers},
+        {n: f"{array}[column]" for n, array in arrays.items()},
+    )
     left = out.index(f"{out.size(axes)} - {strip} * {columns * width}")
 
     @contextmanager

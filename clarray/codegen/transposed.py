@@ -15,6 +15,10 @@ from .passes import MAX_CHANNELS
 from .widths import streamed_itemsizes, vector_width
 from .writer import KernelCall, Writer
 
+_NARROW = 4
+_MAX_WIDTH = 16
+_SIDES = 128, 64
+
 
 def transposed_axis(fusion: Fusion) -> int | None:
     """The axis along which some operand is contiguous, if it is far from so along the last."""
@@ -30,17 +34,20 @@ def _runs_along(access: Access, axis: int) -> bool:
 
 
 class _Tile:
-    """A work-group's square over the `across` axis and the last one."""
+    """A work-group's square over the `across` axis and the last one.
 
-    def __init__(self, out: Writer, across: int, side: int) -> None:
-        self.out, self.side = out, side
+    With a `margin`, each output row starts up to that many elements early, at an aligned address.
+    """
+
+    def __init__(self, out: Writer, across: int, side: int, margin: int = 0) -> None:
+        self.out, self.side, self.margin = out, side, margin
         dims = out.fusion.dims
-        self.axes = across, len(dims) - 1
+        self.across, self.last = self.axes = across, len(dims) - 1
         others = [axis for axis in range(len(dims)) if axis not in self.axes]
         rest, self.origin = out.index("($I)get_group_id(0)"), {}
         self.groups = math.prod(dims[axis] for axis in others)
         for axis in reversed(self.axes):
-            tiles = -(-dims[axis] // side)
+            tiles = -(-(dims[axis] + margin * (axis == self.last)) // side)
             rest, number = out.divmod(rest, ("tiles", axis), tiles)
             self.origin[axis] = out.index(f"{number} * {side}")
             self.groups *= tiles
@@ -52,23 +59,38 @@ class _Tile:
     ) -> Iterator[tuple[Lanes, dict[int, str]]]:
         """Cover the tile with vectors along `lane_axis`; neighbouring items go along `item_axis`.
 
-        Gives the lanes, and their first index inside the tile for each axis.
+        Gives the lanes, and their first index inside the tile and its margin for each axis.
         """
-        out, side = self.out, self.side
+        out, across, last = self.out, self.across, self.last
         (line_axis,) = (axis for axis in self.axes if axis != lane_axis)
-        steps = {lane_axis: out.width, line_axis: 1}
         (slow_axis,) = (axis for axis in self.axes if axis != item_axis)
-        per_line, count = side // steps[item_axis], side * side // out.width
+        steps = {lane_axis: out.width, line_axis: 1}
+        lines = self.side + self.margin * (lane_axis == across)
+        per_line, count = self.side // steps[item_axis], self.side * lines // out.width
         if out.traits.gpu:
             out.line("#pragma unroll")
         with out.block(f"for (int turn = 0; turn < {-(-count // items)}; turn++)"):
             item = out.index(f"turn * {items} + ($I)get_local_id(0)")
+            if count % items:
+                out.line(f"if ({item} >= {count}) break;")
             inside = {
                 item_axis: out.index(f"{item} % {per_line} * {steps[item_axis]}"),
                 slow_axis: out.index(f"{item} / {per_line} * {steps[slow_axis]}"),
             }
             at = {axis: out.index(f"{self.origin[axis]} + {inside[axis]}") for axis in self.axes}
-            left = {axis: out.index(f"{out.size([axis])} - {at[axis]}") for axis in self.axes}
+            end = {axis: out.size([axis]) for axis in self.axes}
+            if self.margin and lane_axis == across:
+                at[last] = out.index(f"max({at[last]} - {self.margin}, ($I)0)")
+            elif self.margin:
+                row = Lanes(out, (), "0", "1", {**self.fixed, across: at[across]})
+                skew = f"({row.first_offset(out.fusion.stores[0].target)} & ($N - 1))"
+                start = out.index(f"{at[last]} - {skew}")
+                at[last], end[last] = (
+                    out.index(f"max({start}, ($I)0)"),
+                    f"min({start} + $N, {end[last]})",
+                )
+                inside[last] = out.index(f"{at[last]} - {self.origin[last]} + {self.margin}")
+            left = {axis: out.index(f"{end[axis]} - {at[axis]}") for axis in self.axes}
             valid = f"{left[lane_axis]} > 0 && {left[line_axis]} > 0"
             if not out.traits.gpu:
                 out.line(f"if (!({valid})) continue;")
@@ -97,16 +119,20 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
         if value.kind is Kind.LOAD and _runs_along(value.detail, across)
     }
     staged_bytes = sum(value.dtype.itemsize for value in staged.values())
-    side = 64 if staged_bytes <= 4 else 32
+    # Wide elements coalesce one an item, at any alignment. Narrow ones need aligned vectors to.
+    by_vectors = max(streamed_itemsizes(fusion)) < _NARROW and bool(fusion.stores)
+    width = min(vector_width(fusion, traits), _MAX_WIDTH) if by_vectors else 4
+    side = _SIDES[0] if staged_bytes == 1 else _SIDES[1] if staged_bytes <= 4 else 32
+    margin = width * by_vectors
     pitch = side + max(1, 4 // min(value.dtype.itemsize for value in staged.values()))
-    while staged_bytes * side * pitch > traits.local_bytes:
+    while staged_bytes * (side + margin) * pitch > traits.local_bytes:
         staged_bytes -= staged.popitem()[1].dtype.itemsize
-    # Wide elements coalesce one an item, at any alignment. Narrow ones need vectors to.
-    by_vectors = max(streamed_itemsizes(fusion)) < 4
-    out = Writer(fusion, traits, vector_width(fusion, traits) if by_vectors else 4)
-    tile, items = _Tile(out, across, side), traits.group_size
+    out = Writer(fusion, traits, width)
+    tile, items = _Tile(out, across, side, margin), traits.group_size
     shared = {
-        number: out.local_array(memory_type(value.dtype), side * pitch, value.dtype.itemsize)
+        number: out.local_array(
+            memory_type(value.dtype), (side + margin) * pitch, value.dtype.itemsize
+        )
         for number, value in staged.items()
     }
 

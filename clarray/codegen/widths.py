@@ -10,6 +10,7 @@ CPU_WIDTH = 16
 CPU_SPAN = 16384
 """Elements for one item on a CPU: enough to hide its start, few enough to share out evenly."""
 GPU_VECTOR_BYTES = 16
+_MAX_LANES = 80
 
 
 def streamed_itemsizes(fusion: Fusion) -> list[int]:
@@ -23,4 +24,9 @@ def vector_width(fusion: Fusion, traits: Traits) -> int:
     if not traits.gpu:
         return CPU_WIDTH
     sizes = streamed_itemsizes(fusion)
-    return max(GPU_VECTOR_BYTES // max(sizes), 4 // min(sizes), 2)
+    width = max(GPU_VECTOR_BYTES // max(sizes), 4 // min(sizes), 2)
+    # Every lane of every load and store takes a register or more.
+    streams = sum(map(any, (access.strides for access in fusion.accesses())))
+    while width > 4 and width * streams > _MAX_LANES:
+        width //= 2
+    return width

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from ..codegen.passes import MAX_CHANNELS
 from ..runtime.traits import Traits
 from .node import Role
 from .outline import HELD, RECOMPUTED, Outline
@@ -122,7 +123,9 @@ def _cut_repeated_work(graph: Outline, costs: dict[int, int], stored: set[int]) 
         cost, count, evaluations = costs[slot], len(uses[slot]), sum(uses[slot].values())
         is_load = cost <= _LOAD_COST + 1
         affordable = cost <= _CHEAP and cost * count <= _REPEAT_BUDGET
-        small_broadcast = count == 1 and evaluations <= _SMALL
+        # A kernel unrolls a short axis, and then computes what is broadcast along it once.
+        few_repeats = evaluations <= MAX_CHANNELS * graph.sizes[slot]
+        small_broadcast = count == 1 and (evaluations <= _SMALL or few_repeats)
         if evaluations > 1.5 * graph.sizes[slot] and not (is_load or affordable or small_broadcast):
             source = graph.args[slot][0]
             if graph.role(slot) is not Role.VIEW or source in stored or not graph.args[source]:

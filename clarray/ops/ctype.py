@@ -79,7 +79,8 @@ def _placeholders(dtype: DType) -> dict[str, str]:
     elif dtype.kind == "b":
         low, high = "0", "1"
     else:
-        low, high = f"{name.upper()}_MIN" if dtype.kind == "i" else "0", f"{name.upper()}_MAX"
+        macro = name.upper().replace("SHORT", "SHRT")
+        low, high = f"{macro}_MIN" if dtype.kind == "i" else "0", f"{macro}_MAX"
     return {
         "$BITS": str(size * 8),
         "$MIN": f"(({name}){low})",

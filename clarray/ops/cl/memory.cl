@@ -1,24 +1,24 @@
 // GPUs split an unaligned vector load into one load for each element. These load the aligned
-// words around the address instead, and shift.
+// words around the address instead, and shift. `ahead` counts vectors, so neighbours share words.
 uint funnel(uint low, uint high, uint bits) { return (uint)(upsample(high, low) >> bits); }
 
-uint load_4_bytes(global const uchar *address) {
+uint load_4_bytes(global const uchar *address, int ahead) {
     uint skew = (uint)(size_t)address & 3;
-    global const uint *words = (global const uint *)(address - skew);
+    global const uint *words = (global const uint *)(address - skew) + ahead;
     return funnel(words[0], words[1], skew * 8);
 }
 
-uint2 load_8_bytes(global const uchar *address) {
+uint2 load_8_bytes(global const uchar *address, int ahead) {
     uint skew = (uint)(size_t)address & 7, bits = (skew & 3) * 8;
-    global const uint2 *words = (global const uint2 *)(address - skew);
+    global const uint2 *words = (global const uint2 *)(address - skew) + ahead;
     uint2 a = words[0], b = words[1];
     uint x = skew & 4 ? a.y : a.x, y = skew & 4 ? b.x : a.y, z = skew & 4 ? b.y : b.x;
     return (uint2)(funnel(x, y, bits), funnel(y, z, bits));
 }
 
-uint4 load_16_bytes(global const uchar *address) {
+uint4 load_16_bytes(global const uchar *address, int ahead) {
     uint skew = (uint)(size_t)address & 15, bits = (skew & 3) * 8;
-    global const uint4 *words = (global const uint4 *)(address - skew);
+    global const uint4 *words = (global const uint4 *)(address - skew) + ahead;
     uint4 a = words[0], b = words[1];
     bool two = skew & 8, one = skew & 4;
     uint s0 = two ? a.z : a.x, s1 = two ? a.w : a.y, s2 = two ? b.x : a.z;
