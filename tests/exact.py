@@ -27,7 +27,9 @@ def _power(base, exponent):
     if abs(exponent) <= 70:
         return Fraction(base) ** exponent
     sign = -1 if base < 0 and exponent % 2 else 1
-    return Fraction(sign, _HUGE) if exponent < 0 else sign * (_HUGE + pow(abs(base), exponent, _HUGE))
+    return (
+        Fraction(sign, _HUGE) if exponent < 0 else sign * (_HUGE + pow(abs(base), exponent, _HUGE))
+    )
 
 
 OPERATIONS = {

@@ -17,6 +17,7 @@ Operand = DType | int
 """An array's dtype, or a scalar's value."""
 
 _LARGEST_SCALE_BITS = 256
+_NARROWEST_BITS = 16
 _SATURATING_BUILT_INS = {"add": "add_sat", "subtract": "sub_sat"}
 
 
@@ -79,7 +80,7 @@ def _scalar(program: Program, operand: Integer | int, other: Integer | int, kept
         operand = (abs(operand) % (1 << kept) + (1 << kept)) * (1 if operand > 0 else -1)
     if isinstance(other, Integer) and other.low <= operand <= other.high:
         return program.argument(operand, other.range)
-    bits = max(bits_for(min(operand, -1), operand), 16)
+    bits = max(bits_for(min(operand, -1), operand), _NARROWEST_BITS)
     largest = 1 << min(bits - 1, kept + 1)
     return program.argument(operand, (-largest, largest - 1))
 
@@ -123,7 +124,7 @@ def _scaled(
     corners = [0, product.low * numerator, product.high * numerator]
     within = min(corners), max(corners)
     # The arguments take the width of the whole, so that few scales need a kernel of their own.
-    bits = max(product.bits, bits_for(*within), bits_for(0, denominator), 16)
+    bits = max(product.bits, bits_for(*within), bits_for(0, denominator), _NARROWEST_BITS)
     product = program.multiply(product, program.argument(numerator, bits=bits), within)
     return product, program.argument(denominator, bits=bits)
 
