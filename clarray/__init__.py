@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from . import namespace, routines  # noqa: F401
+from . import activations, namespace, routines  # noqa: F401
 from .array_api import NamespaceInfo as __array_namespace_info__
 from .core import GpuArray
 from .core.storage import evaluate, explain, synchronize
 from .namespace import vectorize
 from .routines.conversion import array, asarray
 from .routines.extras import prelu, squared_diff
+from .routines.quantization import dequantize, quantize
 from .runtime.device import Device
 from .runtime.discovery import devices, set_device
 from .runtime.errors import HostFallbackWarning, NoDeviceError
@@ -30,14 +31,17 @@ __all__ = [
     "HostFallbackWarning",
     "NoDeviceError",
     "__array_namespace_info__",
+    "activations",
     "array",
     "asarray",
+    "dequantize",
     "devices",
     "evaluate",
     "explain",
     "ndarray",
     "prelu",
     "profile",
+    "quantize",
     "set_device",
     "squared_diff",
     "synchronize",

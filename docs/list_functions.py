@@ -10,6 +10,7 @@ from clarray.core.dispatch import IMPLEMENTATIONS
 from clarray.namespace import NO_ARRAY_WORK
 
 MODULES = (np, np.linalg, np.fft, np.lib.stride_tricks, np.ufunc)
+TOPICS = {"convert": "conversion", "input_output": "files and text (on the host, with no warning)"}
 PAGE = """\
 # What runs on the device
 
@@ -58,7 +59,8 @@ def page():
     topics, on_host = defaultdict(list), []
     for name, function in numpy_functions().items():
         if function in IMPLEMENTATIONS:
-            topic = IMPLEMENTATIONS[function].__module__.rpartition(".")[2].replace("_", " ")
+            module = IMPLEMENTATIONS[function].__module__.rpartition(".")[2]
+            topic = TOPICS.get(module, module.replace("_", " "))
             topics["ufuncs" if isinstance(function, np.ufunc) else topic].append(name)
         elif name not in NO_ARRAY_WORK and name != "ufunc.resolve_dtypes":
             on_host.append(name)

@@ -19,7 +19,7 @@ def poster(photo, row_tint, column_tint):
     rows, columns = len(row_tint) // photo.shape[0], len(column_tint) // photo.shape[1]
     sheet = np.tile(photo, (rows, columns, 1)).astype(np.float32) / 255
     contrast = sheet**2 * (3 - 2 * sheet)
-    tinted = contrast * row_tint[:, None] + (1 - contrast) * column_tint * 0.45
+    tinted = contrast * row_tint[:, None] + (1 - contrast) * column_tint * 0.25
     return (np.minimum(np.maximum(tinted * 1.2, 0), 1) * 255).astype(np.uint8)
 
 
