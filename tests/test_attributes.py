@@ -22,7 +22,6 @@ LEFT_OUT = {
     "__array_wrap__": SUBCLASSES,
     "resize": "views would be left on the old storage; np.resize gives a new array",
     "__setstate__": "a pickle calls a constructor",
-    "__delitem__": "NumPy's only raises",
     **dict.fromkeys(["itemset", "newbyteorder", "ptp", "tostring"], "NumPy has removed it"),
 }
 

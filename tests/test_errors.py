@@ -100,6 +100,6 @@ def test_an_unsupported_dtype_is_named(value):
 
 @pytest.mark.parametrize("make", [ca.empty, ca.zeros, lambda shape: np.tile(ca.ones(1), shape)])
 def test_an_array_too_large_for_the_device_is_refused(make):
-    with pytest.raises(MemoryError, match="at most"):
+    with pytest.raises(MemoryError, match="Unable to allocate"):
         ca.evaluate(make((1 << 20, 1 << 20)))
     assert_same(ca.ones(3) + 1, np.full(3, 2.0))

@@ -76,7 +76,8 @@ def test_ufuncs_of_scalars_give_numpys_scalar():
 def test_another_librarys_array_handles_the_call():
     masked = np.ma.array([1.0, 2.0], mask=[True, False])
     assert ca.sum(masked) == 2
-    assert ca.add(masked, 1).tolist() == [None, 3]
+    with pytest.warns(ca.HostFallbackWarning, match="MaskedArray"):
+        assert ca.add(masked, 1).tolist() == [None, 3]
 
 
 def test_what_does_no_array_work():
