@@ -157,6 +157,9 @@ def test_integer_division_beside_whole_quotients(dtype):
         divisor = sample(30000, dtype, 1) >> shifts.astype(dtype)
         multiple = sample(30000, dtype) // divisor * divisor
         dividend = multiple + (np.arange(30000) % 3 - 1).astype(dtype)
+    if dtype.itemsize == 8:  # values that fit 32 bits take a path of their own
+        divisor[:15000] >>= 32
+        dividend[:15000] >>= 32
     assert not mismatch_reports([(u, (dividend, divisor)) for u in (np.divmod, np.fmod)])
 
 

@@ -17,7 +17,7 @@ def _by_parts(operator: str) -> str:
 def _extremum(
     builtin: str, comparison: str, boolean: str, skip_nan: bool = False
 ) -> dict[str, str]:
-    """A NaN in either operand wins, or with `skip_nan` loses. Of 0 and -0, NumPy's choice on x86."""
+    """A NaN in either operand wins, unless `skip_nan`. 0 and -0 tie as in NumPy on x86."""
     nan = "$1 != $1" if skip_nan else "$0 != $0"
     return {
         "b": f"$0 {boolean} $1",

@@ -6,7 +6,7 @@ from .op import Op
 
 
 def _builtin(ufunc: np.ufunc, name: str, cost: int) -> Op:
-    """OpenCL's function for real numbers, and the helper that is named after it for complex ones."""
+    """OpenCL's function for real numbers, and the helper named after it for complex ones."""
     return Op(ufunc, {"f": f"{name}($0)", "c": f"complex_{name}_$t($0)"}, cost)
 
 

@@ -14,7 +14,14 @@ from ..ops.arithmetic import CLIP
 from ..ops.formula import complex_from_parts
 from .complex_parts import parts
 
-_UNSET: Any = np._NoValue  # type: ignore[attr-defined]
+_UNSET: Any = np._NoValue
+_CLIPPING: dict[tuple[bool, bool], np.ufunc] = {
+    (False, False): np.positive,
+    (True, False): np.maximum,
+    (False, True): np.minimum,
+    (True, True): CLIP.ufunc,
+}
+"""The ufunc, by whether there is a lower bound and an upper one."""
 
 
 @implements(np.clip)
@@ -40,13 +47,8 @@ def clip(
         limits = np.iinfo(a.dtype)
         a_min = None if type(a_min) is int and a_min < limits.min else a_min
         a_max = None if type(a_max) is int and a_max > limits.max else a_max
-    ufunc: Any
-    if a_min is None:
-        ufunc, operands = (np.positive, (a,)) if a_max is None else (np.minimum, (a, a_max))
-    else:
-        ufunc, operands = (
-            (np.maximum, (a, a_min)) if a_max is None else (CLIP.ufunc, (a, a_min, a_max))
-        )
+    ufunc = _CLIPPING[a_min is not None, a_max is not None]
+    operands = a, *(bound for bound in (a_min, a_max) if bound is not None)
     if out is None and not kwargs:
         return ufuncs.operate(ufunc, operands, as_operator=False)
     return ufunc(*operands, out=out, **kwargs)
@@ -88,4 +90,4 @@ def _stored(result: Any, out: Any) -> Any:
 
 @implements(np.fix)
 def fix(x: Any, out: Any = None) -> Any:
-    return np.trunc(*convert.operands(x), out=out)
+    return np.trunc(convert.operands(x)[0], out=out)

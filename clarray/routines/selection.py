@@ -54,7 +54,8 @@ def select_first(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
 def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kw: Any) -> Any:
     """A function sees only the elements of its piece, as in NumPy. Later pieces win."""
     (x,) = convert.operands(x)
-    is_single = not np.iterable(condlist) or (x.ndim and not np.ndim(condlist[0]))
+    is_single = np.isscalar(condlist) or getattr(condlist, "ndim", 1) == 0
+    is_single = is_single or (x.ndim > 0 and not np.ndim(condlist[0]))
     masks = convert.operands(x, *([condlist] if is_single else condlist))[1:]
     masks = [mask.astype(BOOL, copy=False) for mask in masks]
     if len(funclist) == len(masks) + 1:

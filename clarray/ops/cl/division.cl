@@ -14,7 +14,13 @@ $T unsigned_quotient_$t($T a, $T b) {
     return quotient - as_$T(a >= b);
 }
 
-// C's remainder and NumPy's quotient and remainder. Each is 0 for a divisor of 0.
+// Converting 64 bits to float and back costs more than dividing, but most such values are small.
+ulong$N unsigned_quotient_ulong(ulong$N a, ulong$N b) {
+    if (any((a | b) > (ulong$N)(UINT_MAX))) return a / b;
+    return convert_ulong$N(unsigned_quotient_uint(convert_uint$N(a), convert_uint$N(b)));
+}
+
+// A divisor of 0 counts as 1 here; the functions that follow give 0 for it, as NumPy does.
 $U truncated_quotient_$t($T a, $T b) {
     $U quotient = unsigned_quotient_$u(magnitude_$t(a), max(magnitude_$t(b), ($U)(1)));
     return (a ^ b) < ($T)(0) ? -quotient : quotient;

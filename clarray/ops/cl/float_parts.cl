@@ -19,8 +19,11 @@ float$N next_half(float$N x, float$N target) {
     return x == target ? x : isunordered(x, target) ? (float$N)(NAN) : next;
 }
 
-// The gap away from zero, which is negative for a negative number.
-$T spacing_$t($T x) { return isinf(x) ? ($T)(NAN) : nextafter(x, x < ($T)(0) ? ($T)(-INFINITY) : ($T)(INFINITY)) - x; }
+// The gap away from zero, which is negative for a negative number. After an infinity comes a NaN.
+$T spacing_$t($T x) {
+    $T gap = as_$T(as_$U(fabs(x)) + ($U)(1)) - fabs(x);
+    return x < ($T)(0) ? -gap : gap;
+}
 
 // For float16, NumPy takes the gap upwards.
 float$N half_spacing(float$N x) { return isinf(x) ? (float$N)(NAN) : next_half(x, (float$N)(INFINITY)) - x; }
