@@ -33,8 +33,9 @@ $T truncated_remainder_$t($T a, $T b) {
 $S was_rounded_up_$t($T rest, $T b) { return (rest != ($T)(0)) & ((rest < ($T)(0)) ^ (b < ($T)(0))); }
 
 $T floored_quotient_$t($T a, $T b) {
-    $U step = as_$U(was_rounded_up_$t(truncated_remainder_$t(a, b), b));
-    return b == ($T)(0) ? b : as_$T(truncated_quotient_$t(a, b) + step);
+    $U quotient = truncated_quotient_$t(a, b);
+    $T rest = as_$T(as_$U(a) - quotient * as_$U(b));
+    return b == ($T)(0) ? b : as_$T(quotient + as_$U(was_rounded_up_$t(rest, b)));
 }
 
 $T floored_remainder_$t($T a, $T b) {
