@@ -96,7 +96,7 @@ def complex_mismatches(name, actual, expected, inputs):
     return wrong & np.isfinite(inputs).all(0) if "power" in name else wrong
 
 
-def mismatch_reports(calls):
+def assert_as_numpy(calls):
     """Run `(ufunc, host operands)` pairs together, so that they share kernels."""
     uploads = {id(host): to_device(host) for _, inputs in calls for host in inputs}
     outcomes = []
@@ -114,7 +114,7 @@ def mismatch_reports(calls):
         for at in np.flatnonzero(compare(rule, actual, expected, inputs))[:2]:
             given = ", ".join(str(each[at]) for each in inputs)
             reports.append(f"{name}({given}) is {actual[at]}, not {expected[at]}")
-    return reports
+    assert not reports, "\n".join(reports)
 
 
 def calls_for(dtype):
@@ -137,14 +137,14 @@ def test_every_numeric_loop_has_a_kernel(ufunc):
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_values(dtype):
-    assert not mismatch_reports(calls_for(dtype))
+    assert_as_numpy(calls_for(dtype))
 
 
 def test_every_float16():
     values = np.arange(2**16, dtype=np.uint16).view(np.float16)
     unary = [np.spacing, np.frexp, np.modf, np.rint, np.sqrt, np.degrees, np.radians, np.sign]
     calls = [(ufunc, (values,)) for ufunc in unary]
-    assert not mismatch_reports([*calls, (np.nextafter, (values, np.roll(values, 12345)))])
+    assert_as_numpy([*calls, (np.nextafter, (values, np.roll(values, 12345)))])
 
 
 @pytest.mark.parametrize("dtype", INTEGERS, ids=str)
@@ -160,7 +160,7 @@ def test_integer_division_beside_whole_quotients(dtype):
     if dtype.itemsize == 8:  # values that fit 32 bits take a path of their own
         divisor[:15000] >>= 32
         dividend[:15000] >>= 32
-    assert not mismatch_reports([(u, (dividend, divisor)) for u in (np.divmod, np.fmod)])
+    assert_as_numpy([(u, (dividend, divisor)) for u in (np.divmod, np.fmod)])
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
@@ -168,14 +168,14 @@ def test_ldexp(dtype):
     steps = [0, 1, 15, 24, 25, 40, 127, 149, 150, 277, 1023, 1074, 1075, 2098, 2**31 - 1, 2**40]
     values, wide = every_pair(edge_values(dtype), np.array([*steps, *np.negative(steps)]))
     exponents = wide, wide.astype(np.int32)
-    assert not mismatch_reports([(np.ldexp, (values, each)) for each in exponents])
+    assert_as_numpy([(np.ldexp, (values, each)) for each in exponents])
 
 
 def test_int64_compares_exactly_with_uint64():
     signed, unsigned = every_pair(edge_values("i8"), edge_values("u8"))
     ufuncs = np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal
     orders = (signed, unsigned), (unsigned, signed)
-    assert not mismatch_reports([(ufunc, pair) for ufunc in ufuncs for pair in orders])
+    assert_as_numpy([(ufunc, pair) for ufunc in ufuncs for pair in orders])
 
 
 @pytest.mark.parametrize("dtype", COMPLEXES, ids=str)
@@ -186,7 +186,7 @@ def test_complex_functions_near_cuts_poles_and_overflow(dtype):
     parts = np.array([*sizes, *np.negative(sizes), np.inf, -np.inf, np.nan], limits.dtype)
     values = np.stack(every_pair(parts, parts), -1).view(dtype).ravel()
     names = "sqrt exp log sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh"
-    assert not mismatch_reports([(getattr(np, name), (values,)) for name in names.split()])
+    assert_as_numpy([(getattr(np, name), (values,)) for name in names.split()])
 
 
 def test_powers_of_gaussian_integers_are_exact():
