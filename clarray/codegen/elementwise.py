@@ -14,9 +14,10 @@ from .writer import KernelCall, Writer
 
 _MAX_UNROLLED_VALUES = 400
 _MAX_INTERLEAVED = 64
-_GROUP_SIZE = (
-    128  # small groups fill a multiprocessor more evenly when a kernel needs many registers
-)
+_MAX_INDICES = 32
+_LONG_ROW = 2048
+# Small groups fill a multiprocessor more evenly when a kernel needs many registers.
+_GROUP_SIZE = 128
 
 
 def elementwise_kernel(fusion: Fusion, traits: Traits) -> KernelCall:
@@ -60,48 +61,56 @@ def _is_one_run(fusion: Fusion, access: Access) -> bool:
 
 
 def _suits_rows(out: Writer) -> bool:
-    """Flat vectors would store unaligned, or would need a second path for a stencil's many loads."""
+    """Whether flat vectors would store unaligned, or need a costly second path for row ends."""
     fusion, target = out.fusion, out.fusion.stores[0].target
+    if not _is_one_run(fusion, target) or target.offset % out.width:
+        return True
     cropped = [a for a in fusion.loads() if all(a.strides) and not _is_one_run(fusion, a)]
-    return not _is_one_run(fusion, target) or target.offset % out.width != 0 or len(cropped) > 2
+    many_indices = len(fusion.dims) * out.width > _MAX_INDICES and fusion.dims[-1] >= _LONG_ROW
+    return len(cropped) > 2 or many_indices
+
+
+def _number_items(out: Writer, items: int) -> tuple[str, int, int]:
+    """This item's number, and the count and size of the groups that cover `items`."""
+    fusion, size = out.fusion, min(out.traits.group_size, _GROUP_SIZE)
+    groups = -(-items // size)
+    if len(fusion.dims) < 3 or all(a.strides[0] or not a.strides[1] for a in fusion.loads()):
+        return out.index("($I)get_global_id(0)"), groups, size
+    # The first axis repeats an operand. Its repeats run side by side, to read that once.
+    repeats = fusion.dims[0] if fusion.dims[0] <= _MAX_INTERLEAVED else 1
+    turns = -(-groups // repeats)
+    turn, repeat = out.divmod(out.index("($I)get_group_id(0)"), "repeats", repeats)
+    group = f"{repeat} * {out.number('turns', turns)} + {turn}"
+    return out.index(f"({group}) * {size} + ($I)get_local_id(0)"), turns * repeats, size
 
 
 def _flat(out: Writer) -> KernelCall:
     """GPU: one vector an item, over the whole box."""
-    fusion, group = out.fusion, min(out.traits.group_size, _GROUP_SIZE)
+    fusion = out.fusion
     axes = range(len(fusion.dims))
-    groups = -(-math.prod(fusion.dims) // (out.width * group))
-    item = "($I)get_global_id(0)"
-    if len(axes) > 2 and any(not a.strides[0] and a.strides[1] for a in fusion.loads()):
-        # The first axis repeats an operand. Its repeats run side by side, to read that once.
-        repeats = fusion.dims[0] if fusion.dims[0] <= _MAX_INTERLEAVED else 1
-        turn, repeat = out.divmod(out.index("($I)get_group_id(0)"), "repeats", repeats)
-        turns = -(-groups // repeats)
-        item = (
-            f"(({repeat} * {out.number('turns', turns)} + {turn}) * {group} + ($I)get_local_id(0))"
-        )
-        groups = turns * repeats
+    item, groups, group_size = _number_items(out, -(-math.prod(fusion.dims) // out.width))
     position = out.index(f"{item} * $N")
     count = out.index(f"{out.size(axes)} - {position}")
     out.line(f"if ({count} <= 0) return;")
     Lanes(out, axes, position, count, {}).store(fusion.stores, fusion.scatters)
-    return out.finish(groups, group)
+    return out.finish(groups, group_size)
 
 
 def _aligned_rows(out: Writer) -> KernelCall:
     """GPU, row by row: each row starts with a short vector, so that the rest store aligned."""
-    fusion, group = out.fusion, min(out.traits.group_size, _GROUP_SIZE)
+    fusion = out.fusion
     last = len(fusion.dims) - 1
     rows, per_row = math.prod(fusion.dims[:last]), -(-fusion.dims[last] // out.width) + 1
-    row, item = out.divmod(out.index("($I)get_global_id(0)"), "per row", per_row)
+    item, groups, group_size = _number_items(out, rows * per_row)
+    row, vector = out.divmod(item, "per row", per_row)
     fixed = out.coordinates(row, range(last))
     start = Lanes(out, (), "0", "1", fixed).first_offset(fusion.stores[0].target)
-    end = out.index(f"(-{start} & ($N - 1)) + {item} * $N")
+    end = out.index(f"(-{start} & ($N - 1)) + {vector} * $N")
     position = out.index(f"max({end} - $N, ($I)0)")
     count = out.index(f"min({end}, {out.size([last])}) - {position}")
     out.line(f"if ({row} >= {out.size(range(last))} || {count} <= 0) return;")
     Lanes(out, [last], position, count, fixed, aligned=False).store(fusion.stores, fusion.scatters)
-    return out.finish(-(-rows * per_row // group), group)
+    return out.finish(groups, group_size)
 
 
 def _spans(out: Writer) -> KernelCall:

@@ -74,7 +74,8 @@ class Lanes:
             index = f"as_u$I$N(convert_$I$N({self.names[value.args[0]]}))"
             last = out.number(("last", lookup.source), lookup.size - 1)
             offsets = self._looked_up(lookup, f"as_$I$N(min({index}, (u$I$N)({last})))")
-            gathered = f"gather_{memory_type(dtype)}({out.pointer(lookup.source)}, {offsets})"
+            helper = "gather" if out.traits.gpu or lookup.step > 1 else "gather_runs"
+            gathered = f"{helper}_{memory_type(dtype)}({out.pointer(lookup.source)}, {offsets})"
             return vectors.from_memory(dtype, gathered)
         operands = [
             vectors.cast(out, self.names[arg], out.fusion.values[arg].dtype, wanted)

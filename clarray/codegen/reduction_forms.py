@@ -19,6 +19,7 @@ from .widths import CPU_SPAN, CPU_WIDTH, vector_width
 from .writer import KernelCall, Writer
 
 _UNROLL = 4
+_COLUMNS = 32
 _BLOCK = 16  # terms that are added up before they join the total, to keep rounding errors small
 _MAX_SERIAL = 64 * _BLOCK  # the most terms for one lane of one item
 _SUM_WIDTH = 4  # float sums on a GPU use one width, since it sets the order of additions
@@ -89,7 +90,7 @@ def column_share(results: int, terms: int, traits: Traits) -> Share:
         items = -(-results // (CPU_WIDTH * _CPU_COLUMN_VECTORS))
         return _share(1, terms, 1, min(4 * traits.compute_units // items, terms // 256))
     columns = -(-results // _SUM_WIDTH)
-    widest_team = traits.group_size // min(32, traits.group_size, _power_of_two(columns))
+    widest_team = traits.group_size // min(_COLUMNS, traits.group_size, _power_of_two(columns))
     team = min(widest_team, _power_of_two(terms // _BLOCK))
     groups = -(-columns * team // traits.group_size)
     wanted = traits.compute_units * _GROUPS_PER_UNIT // groups
@@ -221,9 +222,9 @@ def _blocks(out: Writer, start: str, end: str, step: str) -> Iterator[str]:
         yield f"for ($I at = block; at < {stop}; at += {step})"
 
 
-def _unrolled(out: Writer, loop: str) -> AbstractContextManager[None]:
-    """On a GPU a short body is repeated, so that several loads are in flight."""
-    short = out.traits.gpu and len(out.fusion.values) <= 8
+def _unrolled(out: Writer, loop: str, is_long: bool) -> AbstractContextManager[None]:
+    """On a GPU the short body of a long loop is repeated, so that several loads are in flight."""
+    short = out.traits.gpu and is_long and len(out.fusion.values) <= 8
     out.line(f"#pragma unroll {_UNROLL if short else 1}")
     return out.block(loop)
 
@@ -300,7 +301,7 @@ def _row(out: Writer, share: Share, row: str, member: str, active: str) -> None:
             with (
                 _blocks(out, first, end, step) as steps,
                 totals.block() as block,
-                _unrolled(out, steps),
+                _unrolled(out, steps, share.parts > 1),
             ):
                 count = out.index(f"{active} ? {end} - at : 0")
                 lanes = Lanes(out, axes, "at", count, fixed, whole_row.names)
@@ -332,7 +333,7 @@ def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
     start, end = _term_range(out, share, part)
 
     def add_rows(totals: _Accumulators, steps: str, position: str, count: str) -> None:
-        with totals.block() as block, _unrolled(out, steps):
+        with totals.block() as block, _unrolled(out, steps, True):
             at = {**fixed, **out.coordinates("at", reduced)}
             block.add_terms(Lanes(out, axes, position, count, at), masked=False)
 

@@ -12,12 +12,10 @@ from . import vectors
 from .fusion import Access, Fusion, Kind
 from .lanes import Lanes
 from .passes import MAX_CHANNELS
-from .widths import streamed_itemsizes, vector_width
+from .widths import vector_width
 from .writer import KernelCall, Writer
 
-_NARROW = 4
-_MAX_WIDTH = 16
-_SIDES = 128, 64
+_MAX_WIDTH = 8
 
 
 def transposed_axis(fusion: Fusion) -> int | None:
@@ -54,19 +52,15 @@ class _Tile:
         self.fixed = out.coordinates(rest, others)
 
     @contextmanager
-    def sweep(
-        self, lane_axis: int, item_axis: int, items: int
-    ) -> Iterator[tuple[Lanes, dict[int, str]]]:
-        """Cover the tile with vectors along `lane_axis`; neighbouring items go along `item_axis`.
+    def sweep(self, lane_axis: int, items: int) -> Iterator[tuple[Lanes, dict[int, str]]]:
+        """Cover the tile with vectors along `lane_axis`.
 
         Gives the lanes, and their first index inside the tile and its margin for each axis.
         """
         out, across, last = self.out, self.across, self.last
         (line_axis,) = (axis for axis in self.axes if axis != lane_axis)
-        (slow_axis,) = (axis for axis in self.axes if axis != item_axis)
-        steps = {lane_axis: out.width, line_axis: 1}
         lines = self.side + self.margin * (lane_axis == across)
-        per_line, count = self.side // steps[item_axis], self.side * lines // out.width
+        per_line, count = self.side // out.width, self.side * lines // out.width
         if out.traits.gpu:
             out.line("#pragma unroll")
         with out.block(f"for (int turn = 0; turn < {-(-count // items)}; turn++)"):
@@ -74,8 +68,8 @@ class _Tile:
             if count % items:
                 out.line(f"if ({item} >= {count}) break;")
             inside = {
-                item_axis: out.index(f"{item} % {per_line} * {steps[item_axis]}"),
-                slow_axis: out.index(f"{item} / {per_line} * {steps[slow_axis]}"),
+                lane_axis: out.index(f"{item} % {per_line} * $N"),
+                line_axis: out.index(f"{item} / {per_line}"),
             }
             at = {axis: out.index(f"{self.origin[axis]} + {inside[axis]}") for axis in self.axes}
             end = {axis: out.size([axis]) for axis in self.axes}
@@ -109,7 +103,7 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
     if not traits.gpu:
         out = Writer(fusion, traits, vector_width(fusion, traits))
         tile = _Tile(out, across, 64)
-        with tile.sweep(last, last, 1) as (lanes, _):
+        with tile.sweep(last, 1) as (lanes, _):
             lanes.store(fusion.stores, fusion.scatters)
         return out.finish(tile.groups, 1)
 
@@ -119,11 +113,9 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
         if value.kind is Kind.LOAD and _runs_along(value.detail, across)
     }
     staged_bytes = sum(value.dtype.itemsize for value in staged.values())
-    # Wide elements coalesce one an item, at any alignment. Narrow ones need aligned vectors to.
-    by_vectors = max(streamed_itemsizes(fusion)) < _NARROW and bool(fusion.stores)
-    width = min(vector_width(fusion, traits), _MAX_WIDTH) if by_vectors else 4
-    side = _SIDES[0] if staged_bytes == 1 else _SIDES[1] if staged_bytes <= 4 else 32
-    margin = width * by_vectors
+    width = min(vector_width(fusion, traits), _MAX_WIDTH)
+    side = 64 if staged_bytes <= 4 else 32
+    margin = width if fusion.stores else 0
     pitch = side + max(1, 4 // min(value.dtype.itemsize for value in staged.values()))
     while staged_bytes * (side + margin) * pitch > traits.local_bytes:
         staged_bytes -= staged.popitem()[1].dtype.itemsize
@@ -136,19 +128,20 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
         for number, value in staged.items()
     }
 
-    def places(lanes: Lanes, inside: dict[int, str]) -> list[str]:
-        first = out.index(f"{inside[last]} * {pitch} + {inside[across]}")
-        step = pitch if lanes.axes == (last,) else 1
-        return [f"{first} + {lane * step}" for lane in range(out.width)]
+    def place(inside: dict[int, str]) -> str:
+        return out.index(f"{inside[last]} * {pitch} + {inside[across]}")
 
-    with tile.sweep(across if by_vectors else last, across, items) as (lanes, inside):
+    with tile.sweep(across, items) as (lanes, inside):
         for number, raw in lanes.read(staged).items():
-            for lane, place in enumerate(places(lanes, inside)):
-                out.line(f"{shared[number]}[{place}] = {vectors.swizzle(raw, [lane])};")
+            start, itemsize = f"{shared[number]} + {place(inside)}", staged[number].dtype.itemsize
+            if itemsize < 4 and (words := itemsize * width // 4) > 1:
+                out.line(f"vstore{words}(as_uint{words}({raw}), 0, (local uint *)({start}));")
+            else:
+                out.line(f"vstore$N({raw}, 0, {start});")
     out.line("barrier(CLK_LOCAL_MEM_FENCE);")
-    with tile.sweep(last if by_vectors else across, last, items) as (lanes, inside):
+    with tile.sweep(last, items) as (lanes, inside):
         for number, value in staged.items():
-            elements = (f"{shared[number]}[{place}]" for place in places(lanes, inside))
+            elements = (f"{shared[number]}[{place(inside)} + {n * pitch}]" for n in range(width))
             raw = vectors.build(memory_type(value.dtype), elements)
             lanes.names[number] = out.let(vector_type(value.dtype), lanes.decode(value, raw))
         lanes.store(fusion.stores, fusion.scatters)

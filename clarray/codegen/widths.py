@@ -20,6 +20,17 @@ def streamed_itemsizes(fusion: Fusion) -> list[int]:
     return [part_dtype(source.dtype).itemsize for source in sources if source] or [4]
 
 
+def _stores_single_lanes(fusion: Fusion, width: int) -> bool:
+    """Whether some store has gaps, or cannot be aligned together with the first."""
+    targets = [store.target for store in fusion.stores if store.target.strides[-1]]
+    for target in targets:
+        step = target.strides[-1]
+        channels = sum(other[:2] == target[:2] for other in targets)
+        if (target.offset - targets[0].offset) % width if step == 1 else channels != step:
+            return True
+    return False
+
+
 def vector_width(fusion: Fusion, traits: Traits) -> int:
     if not traits.gpu:
         return CPU_WIDTH
@@ -27,6 +38,6 @@ def vector_width(fusion: Fusion, traits: Traits) -> int:
     width = max(GPU_VECTOR_BYTES // max(sizes), 4 // min(sizes), 2)
     # Every lane of every load and store takes a register or more.
     streams = sum(map(any, (access.strides for access in fusion.accesses())))
-    while width > 4 and width * streams > _MAX_LANES:
+    while width > 4 and (width * streams > _MAX_LANES or _stores_single_lanes(fusion, width)):
         width //= 2
     return width

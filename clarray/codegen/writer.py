@@ -96,7 +96,7 @@ class Writer:
         if self._local_bytes > self.traits.local_bytes:
             raise Unfusable
         name = self.name("shared")
-        self._head.append(f"    local {ctype} {name}[{length}];")
+        self._head.append(f"    local {ctype} {name}[{length}] __attribute__((aligned(128)));")
         return name
 
     def number(self, key: Hashable, value: int) -> str:

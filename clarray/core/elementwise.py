@@ -141,9 +141,11 @@ def prepare(operands: Sequence[Any], device: Device | None = None) -> tuple[Any,
     """Turn each operand into a `GpuArray`, a Python scalar or a NumPy scalar."""
     prepared = []
     for operand in operands:
-        if isinstance(operand, GpuArray):
+        if type(operand) is GpuArray or type(operand) in PYTHON_SCALARS:
+            pass
+        elif isinstance(operand, GpuArray):  # a subclass
             operand = wrap(operand._cell, operand._layout, operand._offset, operand._flags)
-        elif type(operand) not in PYTHON_SCALARS:
+        else:
             storage.refuse_mask(operand)
             host = np.asarray(operand)
             storage.device_dtype(host.dtype)

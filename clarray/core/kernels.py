@@ -5,7 +5,6 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,6 @@ from ..runtime import transfer
 from ..runtime.errors import NotOnDevice
 from . import storage
 from .gpuarray import GpuArray
-
-_assembled = lru_cache(maxsize=1024)(assemble)
 
 
 def dense(array: GpuArray) -> GpuArray:
@@ -58,7 +55,7 @@ def launch(
         storage.evaluate(*arrays)
         if updated is not None:
             access.claim(updated._cell)
-        kernel = device.kernel(_assembled(source, width))
+        kernel = device.kernel(assemble(source, width))
         buffers = [array._cell.node.block.buffer for array in arrays]
         device.launch(
             kernel, items, group, [*buffers, packed], label, sum(a.nbytes for a in arrays)

@@ -16,7 +16,7 @@ from ..graph.layout import Layout, Shape, contiguous, strided
 from ..graph.node import Node, Role, Spec, derived, spec
 from ..graph.pending import Cell
 from ..ops.ctype import INT32, INT64, DType, needs_float64, specialize
-from ..ops.formula import Formula, copy
+from ..ops.formula import Formula
 from ..runtime.device import Device
 from ..runtime.errors import NotOnDevice
 from . import convert, elementwise, storage, views, writes
@@ -47,8 +47,6 @@ def reduce(combine: Formula, identity: str, array: GpuArray, axes: Sequence[int]
     terms, node_spec, layout = _reduction(combine, identity, array._layout, tuple(axes))
     if not layout.size:
         return storage.allocate(layout, array.device)
-    if node_spec is None:
-        return _reduce_few(combine, array, axes)
     node = access.read(array._cell, terms, array._offset)
     cell = Cell(array.device, Node(node_spec, (node,), node.depth + 1))
     return wrap(cell, layout, 0, 0 if layout.shape else SCALAR)
@@ -57,8 +55,8 @@ def reduce(combine: Formula, identity: str, array: GpuArray, axes: Sequence[int]
 @lru_cache(maxsize=4096)
 def _reduction(
     combine: Formula, identity: str, layout: Layout, axes: Shape
-) -> tuple[Layout, Spec | None, Layout]:
-    """How to read the terms, the node's spec unless they are few, and the result's layout."""
+) -> tuple[Layout, Spec, Layout]:
+    """How to read the terms, the node's spec, and the result's layout."""
     kept = [axis for axis in layout.order if axis not in axes]
     reduced = [axis for axis in layout.order if axis in axes]
     length = math.prod(layout.shape[axis] for axis in reduced)
@@ -68,22 +66,9 @@ def _reduction(
     fastest = min(moving, key=lambda axis: abs(layout.strides[axis]), default=None)
     reducer = Reducer(combine, specialize(identity, combine.output), across=fastest in kept)
     in_memory = contiguous(combine.output, tuple(layout.shape[axis] for axis in kept))
-    node_spec = spec(Role.REDUCE, in_memory, (reducer, length)) if length > MAX_CHANNELS else None
+    role = Role.REDUCE if length > MAX_CHANNELS else Role.FOLD
+    node_spec = spec(role, in_memory, (reducer, length))
     return layout.permuted(kept + reduced), node_spec, result
-
-
-def _reduce_few(combine: Formula, array: GpuArray, axes: Sequence[int]) -> GpuArray:
-    """A short axis is a chain of elementwise steps, which fuses with whatever follows."""
-    total = None
-    for index in np.ndindex(*(array.shape[axis] for axis in axes)):
-        chosen = dict(zip(axes, index, strict=True))
-        term = array[(*(chosen.get(axis, slice(None)) for axis in range(array.ndim)), ...)]
-        if total is None:
-            total = elementwise.apply(copy(combine.output), term)
-        else:
-            total = elementwise.apply(combine, total, term)
-    assert total is not None
-    return total
 
 
 def storage_positions(array: GpuArray, indices: Sequence[Any]) -> GpuArray:

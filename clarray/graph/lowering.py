@@ -160,12 +160,26 @@ class _Lowering:
             return add(
                 Value(Kind.REDUCE, dtype, spec.detail[0], (self._value(args[0], self.each_term),))
             )
+        if role is Role.FOLD:
+            return self._fold(slot, index)
         operands = []
         for arg in args:
             operands.append(self._value(arg, self._broadcast(slot, arg, index)))
         if spec.detail == copy(self.graph.specs[args[0]].layout.dtype):
             return operands[0]
         return add(Value(Kind.MAP, dtype, spec.detail, tuple(operands)))
+
+    def _fold(self, slot: int, index: IndexMap) -> int:
+        (source,), spec = self.graph.args[slot], self.graph.specs[slot]
+        (reducer, length), dtype = spec.detail, spec.layout.dtype
+        steps, start = tuple(step * length for step in index[0]), index[1] * length
+        total = self._value(source, (steps, start))
+        if length == 1:
+            return self.values.add(Value(Kind.MAP, dtype, copy(dtype), (total,)))
+        for position in range(start + 1, start + length):
+            term = self._value(source, (steps, position))
+            total = self.values.add(Value(Kind.MAP, dtype, reducer.combine, (total, term)))
+        return total
 
     def _lookup(self, source: int, user: int) -> Lookup:
         if not self._in_memory(source):

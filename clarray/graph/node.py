@@ -29,6 +29,7 @@ class Role(Enum):
     MAP = "map"  # detail: Formula; the arguments broadcast
     VIEW = "view"  # detail: (Layout, offset) into the argument; `value` adds to the offset
     REDUCE = "reduce"  # detail: (Reducer, length); joins runs of that length of the argument
+    FOLD = "fold"  # the same for runs so short that they are unrolled inside the consumer
     GATHER = "gather"  # arguments: positions, source
     STORE = "store"  # arguments: value, a view of the target
     SCATTER = "scatter"  # detail: statement; arguments: value, positions, target

@@ -89,8 +89,14 @@ def _costs(graph: Outline, stored: set[int]) -> dict[int, int]:
             elif graph.role(arg) is not Role.SCALAR:
                 streams = graph.sizes[arg] >= graph.sizes[slot] or role is Role.GATHER
                 cost += _LOAD_COST if streams and graph.role(arg) is not Role.INDEX else 1
-        costs[slot] = min(cost, 1 << 20)
+        costs[slot] = min(cost * _terms(graph, slot), 1 << 20)
     return costs
+
+
+def _terms(graph: Outline, slot: int) -> int:
+    """How many elements of its argument go into one of this node's, inside one kernel."""
+    length: int = graph.specs[slot].detail[1] if graph.role(slot) is Role.FOLD else 1
+    return length
 
 
 def _worth_keeping(graph: Outline, costs: dict[int, int]) -> set[int]:
@@ -116,8 +122,20 @@ def _worth_keeping(graph: Outline, costs: dict[int, int]) -> set[int]:
     return found
 
 
+def _waves(graph: Outline) -> dict[int, int]:
+    """For each node, the most steps on a path to it that may have to wait for a whole kernel."""
+    waves: dict[int, int] = {}
+    for slot in graph.order:
+        pending = [waves[arg] for arg in graph.args[slot] if arg in waves]
+        role = graph.role(slot)
+        waits = role is Role.REDUCE or (role in (Role.VIEW, Role.GATHER) and bool(pending))
+        waves[slot] = max(pending, default=0) + waits
+    return waves
+
+
 def _cut_repeated_work(graph: Outline, costs: dict[int, int], stored: set[int]) -> None:
     """Store what broadcasts, shifted views or several kernels would compute too often."""
+    waves = _waves(graph)
     uses: dict[int, dict[Hashable, int]] = {slot: {} for slot in graph.order}
     for slot in reversed(graph.order):
         cost, count, evaluations = costs[slot], len(uses[slot]), sum(uses[slot].values())
@@ -132,8 +150,9 @@ def _cut_repeated_work(graph: Outline, costs: dict[int, int], stored: set[int]) 
                 stored.add(slot)
         if slot in stored:
             is_reduction = graph.role(slot) is Role.REDUCE
-            uses[slot] = {slot: graph.sizes[graph.args[slot][0] if is_reduction else slot]}
-        passed = uses[slot]
+            box = graph.sizes[graph.args[slot][0] if is_reduction else slot]
+            uses[slot] = {(graph.sizes[slot], box, waves[slot]): box}  # equals will share a kernel
+        passed = {use: n * _terms(graph, slot) for use, n in uses[slot].items()}
         if graph.role(slot) is Role.VIEW:
             passed = {(use, graph.specs[slot]): n for use, n in passed.items()}
         for arg in graph.args[slot]:

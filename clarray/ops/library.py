@@ -7,7 +7,7 @@ ends in `_$t` is a template: calling `name_float` instantiates it with `ctype`'s
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib import resources
 
 from .ctype import DTYPE_OF_CTYPE, specialize
@@ -45,6 +45,7 @@ def _helpers_for(code: str, skip: str = "") -> list[str]:
     return [source for name in called if name != skip for source in _with_dependencies(name)]
 
 
+@lru_cache(maxsize=1024)
 def assemble(kernel: str, width: int, index_type: str = "int", float64: bool = True) -> str:
     """A whole program: the pragmas, types and helpers that `kernel` needs, at one vector width."""
     source = "\n\n".join([*dict.fromkeys(_helpers_for(kernel)), kernel])

@@ -50,6 +50,13 @@ $T gather_$t(global const $t *data, $I$N offsets) {
     return vload$N(0, lanes);
 }
 
+// Rolls, pads and picks of whole rows mostly ask for neighbours, which a CPU loads far faster.
+$T gather_runs_$t(global const $t *data, $I$N offsets) {
+    const $I steps[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    if (all(offsets == offsets.s0 + vload$N(0, steps))) return vload$N(0, data + offsets.s0);
+    return gather_$t(data, offsets);
+}
+
 void scatter_$t($T x, global $t *data, $I$N offsets, $I count) {
     $I at[$N];
     $t lanes[$N];
