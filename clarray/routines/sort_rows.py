@@ -85,3 +85,8 @@ def take_in_rows(rows: GpuArray, columns: Any) -> GpuArray:
         for axis, length in enumerate(rows.shape[:-1])
     ]
     return primitives.gather(rows, [*leading, columns])
+
+
+def take_unchecked(array: GpuArray, positions: Any, axis: int) -> Any:
+    """`np.take` without its wait for a range check."""
+    return array.take(positions, axis, mode="clip")

@@ -41,7 +41,7 @@ def _from_rows(rows: GpuArray, axis: int, order: Shape | None = None) -> GpuArra
 
 def _is_stable(kind: Any, order: Any, stable: bool | None) -> bool:
     np.empty(0).sort(kind=kind, order=order, stable=stable)  # for its errors
-    return bool(stable) or (kind is not None and kind[0] in "sSmM")
+    return bool(stable) or str(kind).lower().startswith(("s", "m"))
 
 
 @implements(np.sort)
