@@ -8,21 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert, elementwise, primitives, storage
+from ..core import GpuArray, convert, elementwise, storage
 from ..core.dispatch import implements
 from ..ops.ctype import FLOAT16, FLOAT32, INT64, DType
 from ..ops.formula import complex_from_parts
-from ..runtime.device import Device
 from ..runtime.discovery import DeviceLike, resolve_device
 from .creation import placement
+from .index_arrays import counting
 
 
-def counting(length: int, device: Device, trailing: int = 0) -> GpuArray:
-    """0, 1, 2 ... in the quickest dtype, followed by `trailing` axes of length 1."""
-    return primitives.positions((length, *(1,) * trailing), primitives.index_dtype(length), device)
-
-
-def _on_host(value: Any) -> Any:
+def on_host(value: Any) -> Any:
     return value._host_value() if isinstance(value, GpuArray) else value
 
 
@@ -70,8 +65,8 @@ def arange(
         raise TypeError("arange() requires stop to be specified.")
     if stop is None:
         start, stop = None, start
-    start, stop = 0 if start is None else _on_host(start), _on_host(stop)
-    step = 1 if step is None else _on_host(step)
+    start, stop = 0 if start is None else on_host(start), on_host(stop)
+    step = 1 if step is None else on_host(step)
     if dtype is None:
         dtype = np.result_type(INT64, *(np.asarray(each).dtype for each in (start, stop, step)))
     wanted = storage.device_dtype(dtype)
@@ -133,3 +128,51 @@ def linspace(
     if retstep and isinstance(step, np.generic):
         step = convert.asarray(step, device=target)[()]
     return (values, step) if retstep else values
+
+
+@implements(np.logspace)
+def logspace(
+    start: Any,
+    stop: Any,
+    num: Any = 50,
+    endpoint: bool = True,
+    base: Any = 10.0,
+    dtype: Any = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike = None,
+) -> GpuArray:
+    if np.ndim(base):
+        arrays = convert.operands(start, stop, base)
+        ndim = max(array.ndim for array in arrays)
+        start, stop, base = (array[(None,) * (ndim - array.ndim)] for array in arrays)
+        base = np.expand_dims(base, axis)
+    values = np.power(base, linspace(start, stop, num, endpoint, axis=axis, device=device))
+    return values if dtype is None else values.astype(dtype, copy=False)
+
+
+@implements(np.geomspace)
+def geomspace(
+    start: Any,
+    stop: Any,
+    num: Any = 50,
+    endpoint: bool = True,
+    dtype: Any = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike = None,
+) -> GpuArray:
+    target = elementwise.device_of((start, stop)) if device is None else resolve_device(device)
+    ends = [end if isinstance(end, GpuArray) else np.asarray(end) for end in (start, stop)]
+    if any(np.any(end == 0) for end in ends):
+        raise ValueError("Geometric sequence cannot include zero")
+    working = np.result_type(*ends, np.dtype(dtype))
+    first, last = (end.astype(working) for end in ends)
+    sign = np.sign(first)  # turns the start onto the positive real axis
+    first, last = first / sign, last / sign
+    values = logspace(np.log10(first), np.log10(last), num, endpoint, dtype=working, device=target)
+    index = counting(len(values), target, values.ndim - 1)
+    if endpoint:
+        values = np.where(index == len(values) - 1, last, values)
+    values = np.where(index == 0, first, values) * sign
+    return np.moveaxis(values, 0, axis).astype(working if dtype is None else dtype, copy=False)

@@ -1,13 +1,18 @@
-"""`np.tile`."""
+"""Repeating an array or its elements."""
 
 from __future__ import annotations
 
+import math
+import operator
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from ..core import GpuArray, convert, storage, views
 from ..core.dispatch import implements
+from ..ops.ctype import INT64
+from .index_arrays import as_integers, counting, on_device, remapped
 
 
 @implements(np.tile)
@@ -26,3 +31,36 @@ def tile(A: Any, reps: Any) -> GpuArray:
     source = array.reshape([n if is_own else 1 for n, is_own in twins])
     repeated = views.broadcast(source, tuple(n for n, _ in twins))
     return repeated.reshape([count * length for count, length in pairs], copy=True)
+
+
+@implements(np.repeat)
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> GpuArray:
+    array = convert.operands(a, *([repeats] if isinstance(repeats, GpuArray) else []))[0]
+    if axis is None or not array.ndim:
+        array, axis = array.reshape(-1), axis or 0
+    axis = normalize_axis_index(operator.index(axis), array.ndim)
+    counts = as_integers(repeats, "safe")
+    before, length, after = array.shape[:axis], array.shape[axis], array.shape[axis + 1 :]
+    if counts.ndim > 1 or counts.size not in (1, length):
+        raise ValueError(f"repeats of shape {counts.shape} do not fit an axis of length {length}")
+    if counts.size == 1:
+        (count,) = storage.as_shape(counts.item())
+        twins = views.broadcast(np.expand_dims(array, axis + 1), (*before, length, count, *after))
+        return twins.reshape((*before, length * count, *after), copy=True)
+    if length and counts.min() < 0:
+        raise ValueError("repeats may not contain negative values.")
+    ends = np.cumsum(counts, dtype=INT64)
+    outputs = counting(int(ends[-1]) if length else 0, array.device)
+    sources = np.searchsorted(on_device(ends, array.device), outputs, "right")
+    return remapped(array, {axis: sources}, tuple(range(array.ndim)))
+
+
+@implements(np.resize)
+def resize(a: Any, new_shape: Any) -> GpuArray:
+    flat, shape = convert.operands(a)[0].reshape(-1), storage.as_shape(new_shape)
+    size = math.prod(shape)
+    if not flat.size:
+        return convert.full(shape, 0, flat.dtype, "C", flat.device)
+    if size > flat.size:
+        flat = tile(flat, -(-size // flat.size))
+    return flat[:size].reshape(shape, copy=True)

@@ -1,0 +1,105 @@
+"""`insert` and `delete`."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from ..core import GpuArray, convert, storage, writes
+from ..core.dispatch import implements
+from .compaction import true_positions
+from .index_arrays import counting, on_device, remapped
+
+
+def _with_axis(array: GpuArray, axis: int | None) -> tuple[GpuArray, int, str]:
+    """The array, its axis, and the memory order of the result."""
+    if axis is None:
+        array, axis = array.reshape(-1), 0
+    order = "F" if array.flags.fnc else "C"
+    return array, normalize_axis_index(operator.index(axis), array.ndim), order
+
+
+def _on_either_side(obj: Any) -> Any:
+    if isinstance(obj, GpuArray | np.ndarray):
+        return obj
+    found = np.asarray(obj)
+    return found if found.size else found.astype(np.intp)
+
+
+@implements(np.delete)
+def delete(arr: Any, obj: Any, axis: int | None = None) -> GpuArray:
+    given = convert.operands(arr, *([obj] if isinstance(obj, GpuArray) else []))[0]
+    array, axis, order = _with_axis(given, axis)
+    length, device = array.shape[axis], array.device
+    index = obj if isinstance(obj, slice) else _on_either_side(obj)
+    if isinstance(index, slice):
+        dropped = range(length)[index]
+        dropped = dropped if dropped.step > 0 else dropped[::-1]
+    elif index.size == 1 and index.dtype.kind in "iu":
+        if not -length <= (position := index.item()) < length:
+            raise IndexError(
+                f"index {position} is out of bounds for axis {axis} with size {length}"
+            )
+        dropped = range(position % length, position % length + 1)
+    else:
+        if index.dtype.kind == "b" and index.shape != (length,):
+            raise ValueError(f"a mask for delete must have the shape ({length},) of its axis")
+        keep = convert.full(length, True, device=device)
+        keep[index] = False
+        return array[(*(slice(None),) * axis, keep)]
+    if dropped.step == 1 or len(dropped) < 2:
+        kept = counting(length - len(dropped), device)
+        kept = np.where(kept < dropped.start, kept, kept + len(dropped))
+    else:
+        keep = convert.full(length, True, device=device)
+        keep[index] = False
+        kept = true_positions(keep)
+    return remapped(array, {axis: kept}, storage.axis_order(order, array.ndim))
+
+
+def _insertion_points(obj: Any, length: int) -> Any:
+    if isinstance(obj, slice):
+        return np.arange(*obj.indices(length))
+    points = np.asarray(_on_either_side(obj))
+    if points.ndim > 1 or (points.dtype.kind == "b" and points.ndim != 1):
+        raise ValueError("the positions for insert must be a scalar or have one axis")
+    if points.dtype.kind == "b":
+        points = np.flatnonzero(points)
+    if points.dtype.kind not in "iu":
+        raise (TypeError if points.size == 1 else IndexError)("positions must be integers")
+    if points.size and (points.min() < -length or points.max() > length):
+        raise IndexError(f"a position is out of bounds for an axis with size {length}")
+    points = points.astype(np.intp)
+    return np.where(points < 0, points + length, points)
+
+
+@implements(np.insert)
+def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> GpuArray:
+    given = convert.operands(arr, *(each for each in (obj, values) if isinstance(each, GpuArray)))[
+        0
+    ]
+    array, axis, order = _with_axis(given, axis)
+    points = _insertion_points(obj, array.shape[axis])
+    new = on_device(writes.as_assigned(values, array), array.device)
+    before, count = (slice(None),) * axis, points.size
+    if count == 1:  # one position takes any number of values
+        new = new.reshape((1,) * (array.ndim - new.ndim) + new.shape)
+        new = new if points.ndim else np.moveaxis(new, 0, axis)
+        count = new.shape[axis]
+    shape = (*array.shape[:axis], array.shape[axis] + count, *array.shape[axis + 1 :])
+    result = storage.empty(shape, array.dtype, order, array.device)
+    if points.size == 1:
+        start = points.item()
+        result[(*before, slice(start, start + count))] = new
+        result[(*before, slice(start))] = array[(*before, slice(start))]
+        result[(*before, slice(start + count, None))] = array[(*before, slice(start, None))]
+        return result
+    points[np.argsort(points, kind="stable")] += np.arange(count)
+    is_old = np.ones(shape[axis], bool)
+    is_old[points] = False
+    result[(*before, points)] = new
+    result[(*before, is_old)] = array
+    return result

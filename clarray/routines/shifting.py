@@ -1,0 +1,175 @@
+"""`roll` and `pad`. They read through computed indices, so they fuse into their consumer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from ..core import GpuArray, convert, elementwise, storage, writes
+from ..core.dispatch import implements
+from ..graph.layout import Shape
+from ..ops.ctype import BOOL
+from ..ops.formula import select
+from ..runtime.errors import NotOnDevice
+from .index_arrays import counting, index_formula, remapped
+
+Pairs = list[list[Any]]
+"""For each axis, what applies before it and after it."""
+
+# The source of position $0 of the result, where $1 positions come before an axis of length $2.
+_ROLLED = "$0 - $1 + ($2 & ($0 < $1))"
+_EXTENDED = {
+    "edge": "clamp($0 - $1, ($T)(0), $2 - 1)",
+    "wrap": "$0 - $1 + ($2 & ($0 < $1)) - ($2 & ($0 - $1 >= $2))",
+    "reflect": "min(max($0 - $1, $1 - $0), 2 * $2 - 2 - ($0 - $1))",
+    "symmetric": "min(max($0 - $1, ~($0 - $1)), 2 * $2 - 1 - ($0 - $1))",
+    "constant": "$0 - $1",
+}
+_OUTSIDE = "to_bool(as_$U($0 - $1) >= as_$U($2))"
+_STATISTICS = {"maximum": np.max, "minimum": np.min, "mean": np.mean, "median": np.median}
+_OPTIONS = {
+    **dict.fromkeys(["edge", "wrap", "empty"]),
+    **dict.fromkeys(["reflect", "symmetric"], "reflect_type"),
+    **dict.fromkeys(_STATISTICS, "stat_length"),
+    "constant": "constant_values",
+    "linear_ramp": "end_values",
+}
+
+
+@implements(np.roll)
+def roll(a: Any, shift: Any, axis: Any = None) -> GpuArray:
+    (array,) = convert.operands(a)
+    if axis is None:
+        return roll(array.reshape(-1), shift, 0).reshape(array.shape)
+    axes = normalize_axis_tuple(axis, array.ndim, allow_duplicate=True)
+    if type(shift) is int:
+        moves: Any = [(shift, each) for each in axes]
+    elif (moves := np.broadcast(np.asarray(shift), axes)).ndim > 1:
+        raise ValueError("'shift' and 'axis' should be scalars or 1D sequences")
+    totals: dict[int, int] = {}
+    for distance, each in moves:
+        totals[each] = totals.get(each, 0) + int(distance)
+    if not array.size or not totals:
+        return array.copy("K")
+    sources = {}
+    for each, distance in totals.items():
+        length = array.shape[each]
+        index = counting(length, array.device)
+        step = index_formula("roll", _ROLLED, index.dtype)
+        sources[each] = elementwise.apply(step, index, distance % length, length)
+    return remapped(array, sources, array._layout.order)
+
+
+def _pairs(values: Any, ndim: int) -> Pairs:
+    if isinstance(values, GpuArray) and not values.ndim:
+        return [[values, values]] * ndim
+    return np.broadcast_to(np.asarray(values), (ndim, 2)).tolist()
+
+
+def _lengths(values: Any, ndim: int) -> Pairs:
+    if isinstance(values, dict):
+        by_axis: list[Any] = [(0, 0)] * ndim
+        for axis, value in values.items():
+            by_axis[axis] = np.broadcast_to(value, 2)
+        values = by_axis
+    if type(values) is not int and (values := np.asarray(values)).dtype.kind != "i":
+        raise TypeError("widths and lengths must be of integral type.")
+    pairs = [[values, values]] * ndim if type(values) is int else _pairs(values, ndim)
+    if any(min(pair) < 0 for pair in pairs):
+        raise ValueError("index can't contain negative values")
+    return pairs
+
+
+def _source_indices(mode: str, length: int, widths: list[int], array: GpuArray) -> GpuArray:
+    before, after = widths
+    index = counting(before + length + after, array.device)
+    mode = "edge" if mode == "reflect" and length == 1 else mode
+    period = {"wrap": length, "reflect": 2 * length - 2, "symmetric": 2 * length}.get(mode)
+    if period and max(widths) >= length:  # the formulas fold only once
+        index, before = (index - before) % period, 0
+    step = index_formula(mode, _EXTENDED[mode], index.dtype)
+    return elementwise.apply(step, *(index, before, length)[: len(step.inputs)])
+
+
+def _with_constants(
+    padded: GpuArray, shape: Shape, widths: Pairs, values: Pairs, order: Shape
+) -> GpuArray:
+    """Later axes fill the corners."""
+    choose = select(padded.dtype)
+    for axis, (before, after) in enumerate(widths):
+        if not before and not after:
+            continue
+        index = counting(padded.shape[axis], padded.device, padded.ndim - 1 - axis)
+        first, last = (writes.as_assigned(value, padded) for value in values[axis])
+        fill = first
+        if first is not last and (isinstance(first, GpuArray) or first.tobytes() != last.tobytes()):
+            fill = elementwise.apply(choose, index < before, first, last)
+        test = index_formula("outside", _OUTSIDE, index.dtype, BOOL)
+        outside = elementwise.apply(test, index, before, shape[axis])
+        padded = elementwise.apply(choose, outside, fill, padded, order=order)
+    return padded
+
+
+def _border(mode: str, inward: GpuArray, axis: int, width: int, option: Any) -> GpuArray:
+    """What goes before `inward` along the axis, for the modes that compute their values."""
+    before = (slice(None),) * axis
+    if mode == "linear_ramp":
+        edge = inward[(*before, 0)]
+        return np.linspace(option, edge, width, endpoint=False, dtype=inward.dtype, axis=axis)
+    if option == 0 and mode in ("maximum", "minimum"):
+        raise ValueError("stat_length of 0 yields no value for padding")
+    value = _STATISTICS[mode](inward[(*before, slice(option))], axis=axis, keepdims=True)
+    if inward.dtype.kind in "iu" and value.dtype.kind == "f":
+        value = np.rint(value)
+    return np.repeat(value.astype(inward.dtype, copy=False), width, axis)
+
+
+def _with_borders(array: GpuArray, mode: str, widths: Pairs, options: Pairs) -> GpuArray:
+    for axis, ((before, after), (first, last)) in enumerate(zip(widths, options, strict=True)):
+        if before or after:
+            start = _border(mode, array, axis, before, first)
+            if mode == "linear_ramp":
+                end = np.flip(_border(mode, np.flip(array, axis), axis, after, last), axis)
+            else:  # a mean rounds as NumPy's does only if its terms keep their order
+                tail = slice(-last if last else None, None)
+                end = _border(mode, array[(*(slice(None),) * axis, tail)], axis, after, last)
+            array = np.concatenate([start, array, end], axis)
+    return array
+
+
+@implements(np.pad)
+def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> GpuArray:
+    (source,) = convert.operands(array)
+    ndim, widths = source.ndim, _lengths(pad_width, source.ndim)
+    if callable(mode) or kwargs.get("reflect_type") == "odd":
+        raise NotOnDevice("a function as the mode, or an odd reflection, has no kernel")
+    if mode not in _OPTIONS:
+        raise ValueError(f"mode {mode!r} is not supported")
+    if unknown := set(kwargs) - {_OPTIONS[mode]}:
+        raise ValueError(f"unsupported keyword arguments for mode {mode!r}: {unknown}")
+    option = next(iter(kwargs.values()), None)
+    mode = "constant" if mode == "empty" else mode
+    padded_axes = [axis for axis in range(ndim) if any(widths[axis])]
+    if mode != "constant" and any(not source.shape[axis] for axis in padded_axes):
+        raise ValueError("can't extend an empty axis using modes other than 'constant' or 'empty'")
+    letter = "F" if source.flags.fnc else "C"
+    order = storage.axis_order(letter, ndim)
+    if not padded_axes:
+        return convert.asarray(source, order=letter, copy=True)
+    if mode in _EXTENDED or not source.size:
+        kind = mode if source.size else "constant"
+        sources = {
+            a: _source_indices(kind, source.shape[a], widths[a], source) for a in padded_axes
+        }
+        padded = remapped(source, sources, order)
+        if mode != "constant":
+            return padded
+        values = [[0, 0]] * ndim if option is None else _pairs(option, ndim)
+        return _with_constants(padded, source.shape, widths, values, order)
+    if mode == "linear_ramp":
+        options = _pairs(0 if option is None else option, ndim)
+    else:
+        options = [[None, None]] * ndim if option is None else _lengths(option, ndim)
+    return convert.asarray(_with_borders(source, mode, widths, options), order=letter)
