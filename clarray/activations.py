@@ -23,7 +23,7 @@ __all__ = ["elu", "gelu", "hard_swish", "leaky_relu", "relu", "sigmoid", "softpl
 
 def relu(x: Any) -> Any:
     """`max(x, 0)`, in the dtype of `x`."""
-    return ufuncs.operate(np.maximum, (x, False), as_operator=False)
+    return _RELU(x)
 
 
 def leaky_relu(x: Any, alpha: Any = 0.01) -> Any:
@@ -88,13 +88,14 @@ class _Activation:
     def _on_host(self, x: Any, *parameters: Any) -> Any:
         dtype = self._result_dtype((x, *parameters))
         with np.errstate(all="ignore"):
-            return self._in_numpy(np.positive(x, dtype=dtype), *parameters).astype(dtype)
+            return self._in_numpy(np.multiply(x, True, dtype=dtype), *parameters).astype(dtype)
 
     def _result_dtype(self, operands: tuple[Any, ...]) -> DType:
         """Python numbers as parameters leave the dtype to the arrays."""
         x, *parameters = map(dtype_or_number, operands)
-        dtype = np.result_type(np.result_type(x), np.float16, *parameters)
-        if dtype.kind != "f":
+        narrowest = bool if self is _RELU else np.float16
+        dtype = np.result_type(np.result_type(x), narrowest, *parameters)
+        if dtype.kind not in "biuf":
             raise TypeError(f"{self.__name__} takes real numbers, not {dtype}")
         return dtype
 
@@ -116,6 +117,7 @@ def _bent(x: Any, alpha: Any, curve: Callable[[Any], Any]) -> Any:
 
 _erfc = np.frompyfunc(math.erfc, 1, 1)
 
+_RELU = _Activation("relu", "$0 <= ($T)(0) ? ($T)(0) : $0", 1, lambda x: np.maximum(x, False))
 _LEAKY_RELU = _Activation(
     "leaky_relu", "$0 > ($T)(0) ? $0 : $0 * $1", 2, lambda x, a: _bent(x, a, np.positive)
 )
@@ -129,7 +131,7 @@ _SWISH = _Activation(
 )
 _HARD_SWISH = _Activation(
     "hard_swish",
-    "gated_$t($0, hard_sigmoid_$t($0))",
+    "hard_swish_$t($0)",
     4,
     lambda x: _gated(x, np.minimum(np.maximum(x + 3, 0), 6) / 6),
 )
@@ -137,5 +139,5 @@ _GELU = _Activation(
     "gelu",
     "gated_$t($0, normal_cdf_$t($0))",
     20,
-    lambda x: _gated(x, _erfc(x * -math.sqrt(0.5)) / 2),
+    lambda x: _gated(x, _erfc(x * -math.sqrt(0.5)).astype(x.dtype) / 2),
 )

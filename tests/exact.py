@@ -49,11 +49,19 @@ def _each(function, *arrays):
     return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
 
 
-def rounded(name, x, y, rounding="half_even", scale=1):
-    """The true results, rounded, as an array of Python ints."""
-    operation, to_integer = OPERATIONS[name], ROUND[rounding]
+def results(name, x, y, scale=1):
+    """The true results, as an array of Python ints and Fractions."""
+    operation = OPERATIONS[name]
     x, y = (np.asarray(each).astype(object) for each in (x, y))
-    return _each(lambda a, b: to_integer(operation(int(a), int(b)) * scale), x, y)
+    return _each(lambda a, b: operation(int(a), int(b)) * scale, x, y)
+
+
+def round_each(values, rounding):
+    return _each(ROUND[rounding], values)
+
+
+def rounded(name, x, y, rounding="half_even", scale=1):
+    return round_each(results(name, x, y, scale), rounding)
 
 
 def narrowed(whole, dtype, overflow="wrap"):
@@ -65,6 +73,22 @@ def narrowed(whole, dtype, overflow="wrap"):
 
 def expected(name, x, y, dtype, overflow="wrap", rounding="half_even", scale=1):
     return narrowed(rounded(name, x, y, rounding, scale), dtype, overflow)
+
+
+def converted(floats, dtype, rounding, overflow):
+    """Floats as an integer dtype. An infinity acts as a huge power of two, and NaN as 0."""
+    finite = np.nan_to_num(np.asarray(floats, float), posinf=_HUGE, neginf=-_HUGE)
+    return narrowed(round_each(_each(Fraction, finite), rounding), dtype, overflow)
+
+
+def awkward_floats(dtype):
+    """Ties, the limits of the integer dtypes, and the neighbours of both."""
+    marks = [0.5, 1.5, 2.5, 127.5, 254.5, 255.5, 1e10, 1e19, 1e30]
+    marks += [2.0**n + step for n in (7, 8, 15, 16, 23, 31, 32, 52, 63, 64) for step in (-1, 0, 1)]
+    with np.errstate(over="ignore"):
+        values = np.array([*marks, *np.negative(marks)], dtype)
+        neighbours = [np.nextafter(values, end) for end in (-np.inf, np.inf)]
+    return np.concatenate([values, *neighbours, edge_values(dtype)])
 
 
 def edge_heavy(dtype, count, seed):

@@ -9,8 +9,9 @@ import numpy as np
 from ..core import GpuArray, convert, elementwise, storage, writes
 from ..core.dispatch import HOST_VERSIONS, implements
 from ..core.gpuarray import SCALAR
+from ..ops.exact.casts import cast_formula, cast_on_host
+from ..ops.exact.policy import parse_policy
 from ..runtime.discovery import DeviceLike
-from .policies import conversion, convert_on_host, parse_policy
 
 _CAST_ROUNDING = "toward_zero"
 
@@ -70,7 +71,7 @@ def astype_method(
     if not copy and wanted == a.dtype and convert.has_order(a, order):
         return a
     if policy is not None and wanted.kind in "iu":
-        converted = elementwise.apply(conversion(a.dtype, wanted, policy), a)
+        converted = elementwise.apply(cast_formula(a.dtype, wanted, policy), a)
         converted._flags = a._flags & SCALAR
         if order == "K":
             return converted
@@ -88,7 +89,7 @@ def _astype_on_host(
 ) -> Any:
     if (overflow is not None or rounding is not None) and np.dtype(dtype).kind in "iu":
         policy = parse_policy(overflow, rounding, None, _CAST_ROUNDING)
-        a = convert_on_host(a, np.dtype(dtype), policy)
+        a = cast_on_host(a, np.dtype(dtype), policy)
     return a.astype(dtype, **options)
 
 

@@ -13,12 +13,12 @@ from .policies import Arithmetic
 
 def squared_diff(x: Any, y: Any, /, out: Any = None, **options: Any) -> Any:
     """`(x - y) ** 2`, with the keywords of a ufunc, `overflow=` and `rounding=`."""
-    return _SQUARED_DIFF(x, y, out=out, **options)
+    return _SQUARED_DIFF(x, y, out, **options)
 
 
 def prelu(x: Any, alpha: Any, /, out: Any = None, **options: Any) -> Any:
     """`x` where it is positive and `x * alpha` elsewhere, with the keywords of `squared_diff`."""
-    return _PRELU(x, alpha, out=out, **options)
+    return _PRELU(x, alpha, out, **options)
 
 
 # The host versions use only ufuncs, which masked arrays, xarray and Dask all take.

@@ -11,50 +11,10 @@ import numpy as np
 from ..core import GpuArray, dispatch, elementwise, ufuncs
 from ..ops import arithmetic
 from ..ops.ctype import FLOAT32, DType
-from ..ops.exact import scales
-from ..ops.exact.operations import Exact, Policy, derive, saturating_cast
-from ..ops.exact.rounding import ROUNDINGS, float_to_integer, float_to_integer_on_host
-from ..ops.formula import Formula, copy
+from ..ops.exact.casts import cast_formula, cast_on_host
+from ..ops.exact.operations import Exact, derive
+from ..ops.exact.policy import Policy, parse_policy
 from ..ops.op import Op
-
-_OVERFLOWS = ("wrap", "saturate")
-
-
-def parse_policy(
-    overflow: Any, rounding: Any, scale: Any = None, default_rounding: str = "half_even"
-) -> Policy:
-    """Check the keywords' values. `None` stands for a keyword that was left out."""
-    for keyword, value, choices in (
-        ("overflow", overflow, _OVERFLOWS),
-        ("rounding", rounding, ROUNDINGS),
-    ):
-        if value is not None and not (isinstance(value, str) and value in choices):
-            listed = ", ".join(map(repr, choices))
-            raise ValueError(f"{keyword} must be one of {listed}, not {value!r}")
-    mode = ROUNDINGS[rounding or default_rounding]
-    ratio = None if scale is None else scales.as_fraction(scale)
-    return Policy(overflow == "saturate", mode, ratio, rounding is not None)
-
-
-def conversion(source: DType, target: DType, policy: Policy) -> Formula:
-    """The cast under a policy, which only a real number that becomes an integer has use for."""
-    if target.kind not in "iu" or (source.kind in "biu" and not policy.saturate):
-        return copy(target)
-    if source.kind == "c":
-        raise TypeError(f"a policy cannot convert {source} to {target}: take the real part first")
-    if source.kind == "f":
-        return float_to_integer(source, target, policy.rounding, policy.saturate)
-    return saturating_cast(source, target)
-
-
-def convert_on_host(values: Any, target: DType, policy: Policy) -> Any:
-    """`conversion` for floats that the device cannot take."""
-    if target.kind not in "iu":
-        return values.astype(target)
-    if values.dtype.kind != "f":
-        raise TypeError(f"a policy cannot convert {values.dtype} to {target}")
-    result = float_to_integer_on_host(values, target, policy.rounding, policy.saturate)
-    return result if isinstance(values, np.ndarray) else result[()]
 
 
 class _Plan(NamedTuple):
@@ -79,8 +39,14 @@ class Arithmetic:
         dispatch.IMPLEMENTATIONS[self._key] = self._on_device
         dispatch.HOST_VERSIONS[self._key] = self._on_host
 
-    def __call__(self, x: Any, y: Any, **keywords: Any) -> Any:
-        if any(map(ufuncs.is_foreign, (x, y, keywords.get("out")))):
+    def __call__(self, x: Any, y: Any, out: Any = None, **keywords: Any) -> Any:
+        if out is None and not keywords and not ufuncs.errors_are_trapped():
+            recipe = elementwise.RECIPES.get(elementwise.signature(self._op, (x, y)))
+            if recipe is not None and not recipe.float64:
+                return elementwise.record(recipe, (x, y))
+        if out is not None:
+            keywords["out"] = out
+        if any(map(ufuncs.is_foreign, (x, y, out))):
             return self._on_host(x, y, **keywords)
         return dispatch.call(self._key, (x, y), keywords)
 
@@ -101,6 +67,8 @@ class Arithmetic:
     ) -> Any:
         if self._is_numpys(overflow, rounding, scale, options.get("dtype")):
             return ufuncs.call(self._op, *inputs, **options)
+        if type(scale) is GpuArray and not scale.ndim:  # such as `255 / image.max()`
+            scale = scale.to_numpy()[()]
         return self._with_policy(inputs, (overflow, rounding, scale), **options)
 
     def _with_policy(
@@ -118,7 +86,7 @@ class Arithmetic:
             (out,) = ufuncs.normalize_out(out)
         x, y = inputs
         if type(x) is not GpuArray or type(y) not in (GpuArray, int):
-            _refuse_foreign(x, y)
+            refuse_foreign(x, y)
             x, y = elementwise.prepare(inputs, elementwise.device_of((x, y, out, where)))
         plan = self._find_plan(x, y, keywords, dtype, out, casting)
         if plan.exact is None:
@@ -141,7 +109,7 @@ class Arithmetic:
             result = result * float(plan.policy.scale)
         if result.dtype == plan.dtype:
             return result
-        return elementwise.apply(conversion(result.dtype, plan.dtype, plan.policy), result)
+        return elementwise.apply(cast_formula(result.dtype, plan.dtype, plan.policy), result)
 
     def _on_host(
         self,
@@ -154,7 +122,7 @@ class Arithmetic:
     ) -> Any:
         if self._is_numpys(overflow, rounding, scale, options.get("dtype")):
             return self._in_numpy(x, y, **options)
-        _refuse_foreign(x, y)
+        refuse_foreign(x, y)
         (out,) = ufuncs.normalize_out(options.get("out"))
         x, y = (v if type(v) in elementwise.PYTHON_SCALARS else np.asarray(v) for v in (x, y))
         casting = options.get("casting", "same_kind")
@@ -164,7 +132,7 @@ class Arithmetic:
         result = self._in_numpy(x, y, dtype=plan.loop, order=options.get("order", "K"))
         if plan.policy.scale is not None:
             result = result * float(plan.policy.scale)
-        result = convert_on_host(result, plan.dtype, plan.policy)
+        result = cast_on_host(result, plan.dtype, plan.policy)
         if out is not None:
             np.copyto(out, result, "unsafe", options.get("where", True))
         return result if out is None else out
@@ -173,13 +141,14 @@ class Arithmetic:
         self, x: Any, y: Any, keywords: tuple[Any, Any, Any], dtype: Any, out: Any, casting: Any
     ) -> _Plan:
         if out is not None:
-            _refuse_foreign(out)
+            refuse_foreign(out)
             out = out.dtype
         key = _described(x), _described(y), dtype, out, casting, *keywords
         try:
             return self._plan(*key)
-        except TypeError:  # an unhashable keyword deserves a better message than the memo's
-            return self._make_plan(*key)
+        except TypeError:
+            parse_policy(*keywords)  # an unhashable one deserves a better message than the memo's
+            raise
 
     def _make_plan(
         self, x: Any, y: Any, dtype: Any, out: DType | None, casting: Any, *keywords: Any
@@ -193,19 +162,23 @@ class Arithmetic:
         are_integers = all(np.dtype(each).kind in "biu" for each in types)
         must_round = are_integers and self._op is arithmetic.DIVIDE and policy.rounding_is_given
         promoter = np.multiply if must_round else self._op.ufunc
-        asked = out if dtype is None else np.dtype(dtype)
-        target = promoter.resolve_dtypes((*types, None))[-1] if asked is None else asked
-        target = target.newbyteorder("=")
+        if dtype is not None:
+            target = np.dtype(dtype)
+        elif out is not None and out.kind in "iu":  # it may narrow, since the policies say how
+            target = out
+        else:
+            target = promoter.resolve_dtypes((*types, None))[-1]
         if out is not None and not np.can_cast(target, out, casting):
             raise TypeError(
                 f"Cannot cast the result of {self.__name__} from {target!r} to {out!r} "
                 f"with casting rule {casting!r}"
             )
+        target = (out if dtype is None and out is not None else target).newbyteorder("=")
         if target.kind in "iu":
             if not are_integers:
                 return _Plan(policy, target, None)
-            operands = (each if isinstance(each, np.dtype) else int(each) for each in (x, y))
-            return _Plan(policy, target, derive(self.__name__, *operands, target, policy))
+            x, y = (each if isinstance(each, np.dtype) else int(each) for each in (x, y))
+            return _Plan(policy, target, derive(self.__name__, x, y, target, policy))
         if must_round or (target.kind == "b" and policy.scale is not None):
             raise TypeError(f"{self.__name__} cannot round to {target}: give an integer dtype")
         if are_integers and target.kind != "b":  # a product may pass float16's range unscaled
@@ -222,12 +195,10 @@ def _described(operand: Any) -> Any:
     return type(operand)()
 
 
-def _refuse_foreign(*values: Any) -> None:
+def refuse_foreign(*values: Any) -> None:
     for value in values:
         if ufuncs.is_foreign(value):
-            raise TypeError(
-                f"overflow, rounding and scale do not apply to a {type(value).__name__}"
-            )
+            raise TypeError(f"policies take GpuArrays and ndarrays, not a {type(value).__name__}")
 
 
 SUBTRACT = Arithmetic(arithmetic.SUBTRACT)

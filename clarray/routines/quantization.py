@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from ..core import GpuArray, convert, elementwise
 from ..ops.ctype import FLOAT32, INT64, DType
-from .policies import SUBTRACT
+from .policies import SUBTRACT, refuse_foreign
 
 
 def quantize(x: Any, scale: Any, zero_point: Any = 0, dtype: DTypeLike | None = None) -> GpuArray:
@@ -41,16 +41,20 @@ def dequantize(q: Any, scale: Any, zero_point: Any = 0) -> GpuArray:
     working = np.promote_types(target, FLOAT32)
     if q.itemsize <= 2:
         steps = _as(q, working) - _as(zero_point, working)
-    else:
-        steps = _as(SUBTRACT(q, zero_point, dtype=INT64, overflow="saturate"), working)
+    else:  # the float could not hold the operands, and one of these two is 0
+        above, below = (
+            SUBTRACT(a, b, dtype=np.uint64, overflow="saturate")
+            for a, b in ((q, zero_point), (zero_point, q))
+        )
+        steps = _as(above, working) - _as(below, working)
     return _as(steps * _as(scale, working), target)
 
 
 def _operands(values: Any, scale: Any, zero_point: Any) -> tuple[GpuArray, Any, Any]:
     """Python numbers stay as they are, so that they take the dtype of the values."""
     given = values, scale, zero_point
-    array, *rest = elementwise.prepare(given)
-    scale, zero_point = rest
+    refuse_foreign(*given)
+    array, scale, zero_point = elementwise.prepare(given)
     if np.result_type(getattr(zero_point, "dtype", type(zero_point))).kind not in "iu":
         raise TypeError("the zero point must be an integer")
     return convert.asarray(array, device=elementwise.device_of(given)), scale, zero_point

@@ -23,7 +23,10 @@ $T softplus_$t($T x) { return (x > ($T)(0) ? x : ($T)(0)) + small_log1p_$t(exp(-
 // A closed gate gives a zero even for an infinity.
 $T gated_$t($T x, $T gate) { return (gate == ($T)(0) ? copysign(gate, x) : x) * gate; }
 
-$T hard_sigmoid_$t($T x) { return fmin(fmax(x + ($T)(3), ($T)(0)), ($T)(6)) * (($T)(1) / ($T)(6)); }
+$T hard_swish_$t($T x) {
+    x = x < ($T)(-3) ? ($T)(-3) : x;
+    return x < ($T)(3) ? x * (x + ($T)(3)) * (($T)(1) / ($T)(6)) : x;
+}
 
 double$N normal_cdf_double(double$N x) { return 0.5 * erfc(x * -0.70710678118654752440); }
 

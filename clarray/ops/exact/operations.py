@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import reduce
 from typing import NamedTuple
 
 from ..ctype import DType
 from ..formula import Formula
 from . import scales
+from .policy import Policy
 from .program import FALSE, WORD_BITS, Integer, Program, bits_for, limits, literal
 from .rounding import Rounding, rounded_quotient
 
@@ -19,13 +20,6 @@ Operand = DType | int
 _LARGEST_SCALE_BITS = 256
 _NARROWEST_BITS = 16
 _SATURATING_BUILT_INS = {"add": "add_sat", "subtract": "sub_sat"}
-
-
-class Policy(NamedTuple):
-    saturate: bool
-    rounding: Rounding
-    scale: Fraction | None
-    rounding_is_given: bool
 
 
 class Exact(NamedTuple):
@@ -59,12 +53,6 @@ def derive(name: str, x: Operand, y: Operand, dtype: DType, policy: Policy) -> E
             result = _PLAIN[name](program, left, right)
     code = program.narrowed(result, dtype, policy.saturate)
     return Exact(program.finish(name, code, dtype), tuple(program.arguments))
-
-
-@cache
-def saturating_cast(source: DType, target: DType) -> Formula:
-    program = Program()
-    return program.finish("astype", program.narrowed(program.array(source), target, True), target)
 
 
 def _scalar(program: Program, operand: Integer | int, other: Integer | int, kept: int) -> Integer:
@@ -115,7 +103,7 @@ def _scaled(
     for factor in factors:
         if isinstance(factor, int):
             scale *= factor
-    product = program.multiply(*arrays) if len(arrays) == 2 else (*arrays, literal(1))[0]
+    product = reduce(program.multiply, arrays) if arrays else literal(1)
     numerator, denominator = scales.equivalent(
         scale, max(-product.low, product.high)
     ).as_integer_ratio()

@@ -160,7 +160,8 @@ class Program:
 
     def _sum(self, bits: int, columns: Sequence[Sequence[str]]) -> tuple[str, ...]:
         """Add up each column of words, and carry into the next."""
-        totals, carry = [], ZERO
+        totals: list[str] = []
+        carry = ZERO
         for column in columns:
             total, *terms = [word for word in (*column, carry) if word != ZERO] or [ZERO]
             carry = ZERO

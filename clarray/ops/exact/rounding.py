@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..ctype import DType, scalar_type
-from ..formula import Formula, formula
 from . import division
-from .program import Integer, Program, limits, literal
+from .program import Integer, Program, literal
 
 
 class Rounding(NamedTuple):
@@ -64,28 +61,3 @@ def rounded_quotient(
         excess = program.condition("-({} & ~{} & ~{} & ($T)(1))", quotient, divisor, has_rest)
         quotient = program.add(quotient, excess, quotient.range)
     return program.negated_where(is_negative, quotient)
-
-
-@cache
-def float_to_integer(source: DType, target: DType, mode: Rounding, saturate: bool) -> Formula:
-    """Round, then wrap or clamp. NaN gives 0."""
-    name = scalar_type(target)
-    if saturate:
-        # Some drivers' conversions do not give 0 for NaN, though OpenCL asks for that.
-        template = f"convert_{name}$N_sat($0 == $0 ? {mode.real} : ($T)(0))"
-    else:
-        through = "long" if target.itemsize == 8 else "int"
-        unsigned = f"u{name.removeprefix('u')}"
-        template = f"as_{name}$N(convert_{unsigned}$N(wrapped_{through}_$t({mode.real})))"
-    return formula("astype", template, (source,), target, cost=2)
-
-
-def float_to_integer_on_host(values: Any, target: DType, mode: Rounding, saturate: bool) -> Any:
-    with np.errstate(all="ignore"):
-        whole = mode.on_host(np.asarray(values, np.result_type(values, np.float64)))
-        magnitude = np.nan_to_num(np.fmod(np.abs(whole), 2.0**64)).astype(np.uint64)
-        result = np.where(whole < 0, -magnitude, magnitude).astype(target)
-    if saturate:
-        low, high = limits(target)
-        result[whole <= low], result[whole >= high] = low, high
-    return result
