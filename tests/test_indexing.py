@@ -142,6 +142,11 @@ def test_long_runs_of_one_index_keep_their_order():
     check(accumulate, sample(5000, "u1").astype("i8") ** 2 // 1400, sample(5000))
 
 
+def test_many_columns_of_many_rows():
+    result = check(lambda a, i: a[:, i], sample((4100, 300)), sample(260, "u1"))
+    assert result.flags.f_contiguous
+
+
 def test_a_mask_or_an_index_that_changed_is_read_again():
     x, index, mask = ca.asarray(sample(9)), ca.asarray([1] * 6), ca.zeros(9, bool)
     assert (x[index].size, x[mask].size) == (6, 0)

@@ -2,20 +2,46 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert, elementwise, ufuncs, writes
+from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, writes
 from ..core.dispatch import implements
 from ..core.fallback import run_on_host
 from ..ops.formula import select as select_formula
 from ..ops.table import OPS
 from ..runtime.errors import NotOnDevice
 from . import index_keys, updates
-from .index_arrays import inverse, on_device, permuted_result, widened
-from .index_keys import Key
+from .index_arrays import inverse, on_device, open_grid, permuted_result, widened
+from .index_keys import Key, Selection
+
+
+_MANY_COLUMNS = 32
+_BEYOND_CACHES = 1 << 20  # elements
+
+
+def _crosses_rows(selection: Selection) -> bool:
+    """Whether many columns are picked from many rows, as in `a[:, columns]`."""
+    layout, count = selection.view._layout, math.prod(selection.shape)
+    rows = math.prod(selection.sliced_shape)
+    if min(count, rows) < _MANY_COLUMNS or count * rows < _BEYOND_CACHES:
+        return False
+    steps = [
+        abs(s) if n > 1 else math.inf for n, s in zip(layout.shape, layout.strides, strict=True)
+    ]
+    return min(steps[: len(selection.indices)]) < min(steps[len(selection.indices) :])
+
+
+def _read_by_rows(selection: Selection) -> GpuArray:
+    """NumPy's result has one column after another. Reading in that order would miss every cache."""
+    sliced, ndim = selection.sliced_shape, len(selection.shape)
+    rows = [widened(each, ndim) for each in open_grid(sliced, selection.view.device)]
+    by_rows = primitives.gather(selection.view, [*selection.indices, *rows])
+    storage.evaluate(by_rows)
+    return by_rows.transpose(*range(len(sliced), by_rows.ndim), *range(len(sliced))).copy()
 
 
 @implements(operator.getitem)
@@ -31,7 +57,7 @@ def get_item(array: GpuArray, index: Any) -> GpuArray:
         padded = [each[(None,) * (len(order) - each.ndim)] for each in selection.indices]
         selection = selection._replace(indices=[each.transpose(order) for each in padded])
         axes = (*(axes[axis] for axis in order), *axes[len(order) :])
-    result = selection.read()
+    result = _read_by_rows(selection) if _crosses_rows(selection) else selection.read()
     return result if axes == tuple(range(len(axes))) else permuted_result(result, inverse(axes))
 
 

@@ -52,7 +52,7 @@ def nonzero(a: Any) -> tuple[GpuArray, ...]:
 
 
 @implements(np.argwhere)
-def argwhere(a: Any) -> GpuArray:
+def argwhere(a: Any) -> Any:
     (array,) = convert.operands(a)
     if not array.ndim:
         return storage.empty((int(bool(array)), 0), INT64, device=array.device)

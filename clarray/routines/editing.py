@@ -51,7 +51,7 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> GpuArray:
         keep[index] = False
         return array[(*(slice(None),) * axis, keep)]
     if dropped.step == 1 or len(dropped) < 2:
-        kept = counting(length - len(dropped), device)
+        kept: Any = counting(length - len(dropped), device)
         kept = np.where(kept < dropped.start, kept, kept + len(dropped))
     else:
         keep = convert.full(length, True, device=device)
@@ -83,7 +83,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> GpuArray
     ]
     array, axis, order = _with_axis(given, axis)
     points = _insertion_points(obj, array.shape[axis])
-    new = on_device(writes.as_assigned(values, array), array.device)
+    new: Any = on_device(writes.as_assigned(values, array), array.device)
     before, count = (slice(None),) * axis, points.size
     if count == 1:  # one position takes any number of values
         new = new.reshape((1,) * (array.ndim - new.ndim) + new.shape)

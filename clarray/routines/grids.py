@@ -75,7 +75,8 @@ def fromfunction(
 
 @implements(np.ix_)
 def ix_(*args: Any) -> tuple[GpuArray, ...]:
-    vectors, device = [], elementwise.device_of(args)
+    vectors: list[Any] = []
+    device = elementwise.device_of(args)
     for given in args:
         is_empty_list = isinstance(given, list | tuple | range) and not given
         vector = convert.asarray(given, INT64 if is_empty_list else None, device=device)

@@ -119,7 +119,9 @@ def parse(array: GpuArray, key: Any) -> Key:
             f"too many indices for array: it is {array.ndim}-dimensional, but {used} were indexed"
         )
     basic: list[Any] = []
-    terms, indexed, advanced = [], [], []
+    terms = []
+    indexed: list[int] = []  # axes of the view
+    advanced: list[int] = []  # places in the index
     axis = view_axis = place = 0
     for number, item in enumerate(items if ellipses else [*items, ...]):
         taken = array.ndim - used if item is ... else _axes_used(item)

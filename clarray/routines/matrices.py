@@ -85,7 +85,7 @@ def triu(m: Any, k: int = 0) -> GpuArray:
 def diag(v: Any, k: int = 0) -> GpuArray:
     array = convert.asarray(v)
     if array.ndim == 2:
-        return np.diagonal(array, k)
+        return array.diagonal(k)
     if array.ndim != 1:
         raise ValueError("Input must be 1- or 2-d.")
     offset = operator.index(k)

@@ -37,7 +37,7 @@ def _progression(first: Any, second: Any, index: GpuArray) -> GpuArray:
     """The real sequence that starts with two NumPy scalars."""
     dtype: DType = first.dtype
     if dtype.kind == "b":
-        return np.where(index == 0, first, second)  # type: ignore[return-value]
+        return np.where(index == 0, first, second)
     working = FLOAT32 if dtype == FLOAT16 else dtype
     with np.errstate(all="ignore"):
         start = working.type(first)
@@ -170,7 +170,9 @@ def geomspace(
     first, last = (end.astype(working) for end in ends)
     sign = np.sign(first)  # turns the start onto the positive real axis
     first, last = first / sign, last / sign
-    values = logspace(np.log10(first), np.log10(last), num, endpoint, dtype=working, device=target)
+    values: Any = logspace(
+        np.log10(first), np.log10(last), num, endpoint, dtype=working, device=target
+    )
     index = counting(len(values), target, values.ndim - 1)
     if endpoint:
         values = np.where(index == len(values) - 1, last, values)

@@ -28,7 +28,12 @@ _EXTENDED = {
     "constant": "$0 - $1",
 }
 _OUTSIDE = "to_bool(as_$U($0 - $1) >= as_$U($2))"
-_STATISTICS = {"maximum": np.max, "minimum": np.min, "mean": np.mean, "median": np.median}
+_STATISTICS: dict[str, Any] = {
+    "maximum": np.max,
+    "minimum": np.min,
+    "mean": np.mean,
+    "median": np.median,
+}
 _OPTIONS = {
     **dict.fromkeys(["edge", "wrap", "empty"]),
     **dict.fromkeys(["reflect", "symmetric"], "reflect_type"),
@@ -112,7 +117,7 @@ def _with_constants(
     return padded
 
 
-def _border(mode: str, inward: GpuArray, axis: int, width: int, option: Any) -> GpuArray:
+def _border(mode: str, inward: Any, axis: int, width: int, option: Any) -> Any:
     """What goes before `inward` along the axis, for the modes that compute their values."""
     before = (slice(None),) * axis
     if mode == "linear_ramp":
@@ -126,7 +131,7 @@ def _border(mode: str, inward: GpuArray, axis: int, width: int, option: Any) -> 
     return np.repeat(value.astype(inward.dtype, copy=False), width, axis)
 
 
-def _with_borders(array: GpuArray, mode: str, widths: Pairs, options: Pairs) -> GpuArray:
+def _with_borders(array: Any, mode: str, widths: Pairs, options: Pairs) -> GpuArray:
     for axis, ((before, after), (first, last)) in enumerate(zip(widths, options, strict=True)):
         if before or after:
             start = _border(mode, array, axis, before, first)

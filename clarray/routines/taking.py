@@ -83,7 +83,7 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> Non
     return None
 
 
-def _cycled(values: Any, target: GpuArray, shape: tuple[int, ...]) -> GpuArray | None:
+def _cycled(values: Any, target: GpuArray, shape: tuple[int, ...]) -> Any:
     """The values, repeated or cut short to fill `shape`; None if there are none."""
     array = on_device(writes.as_assigned(values, target), target.device)
     if array.size == 1:

@@ -45,13 +45,14 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> GpuArray:
         raise ValueError(f"repeats of shape {counts.shape} do not fit an axis of length {length}")
     if counts.size == 1:
         (count,) = storage.as_shape(counts.item())
-        twins = views.broadcast(np.expand_dims(array, axis + 1), (*before, length, count, *after))
+        source = array.reshape((*before, length, 1, *after))
+        twins = views.broadcast(source, (*before, length, count, *after))
         return twins.reshape((*before, length * count, *after), copy=True)
     if length and counts.min() < 0:
         raise ValueError("repeats may not contain negative values.")
     ends = np.cumsum(counts, dtype=INT64)
     outputs = counting(int(ends[-1]) if length else 0, array.device)
-    sources = np.searchsorted(on_device(ends, array.device), outputs, "right")
+    sources: Any = np.searchsorted(on_device(ends, array.device), outputs, "right")
     return remapped(array, {axis: sources}, tuple(range(array.ndim)))
 
 

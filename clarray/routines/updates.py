@@ -100,7 +100,7 @@ def _in_order(selection: Selection, step: Formula, values: GpuArray) -> None:
     columns = columns.reshape(-1) - kernels.element_offset(view)
     table = _as_table(values.astype(step.inputs[-1], copy=False), selection)
     if traits.gpu:
-        order = np.argsort(rows, kind="stable")
+        order = rows.argsort(kind="stable")
         rows = primitives.gather(rows, [order])
         table = Selection(table, [order], order.shape).read() if len(table) > 1 else table
         span, group = 1, traits.group_size
@@ -110,6 +110,7 @@ def _in_order(selection: Selection, step: Formula, values: GpuArray) -> None:
         items, group = -(-columns.size // span), 1
     table = table.copy() if table._cell is view._cell else kernels.dense(table)
     steps = table.shape[1] * (table.shape[0] > 1), int(table.shape[1] > 1)
+    unbroken = steps[1] and view[(*leading, ...)].flags.c_contiguous
     loops = kernel_source("updates", SORTED=int(traits.gpu), POSITION=scalar_type(rows.dtype))
     kernels.launch(
         f"{step.name}.at",
@@ -118,7 +119,7 @@ def _in_order(selection: Selection, step: Formula, values: GpuArray) -> None:
         (group,),
         [rows, columns, table],
         [],
-        (rows.size, columns.size, *steps, span),
+        (rows.size, columns.size, *steps, span, unbroken),
         width=2,
         updated=view,
     )

@@ -1,7 +1,7 @@
 // Combines values into a target one after another, so that repeated indices act as they do in NumPy.
 // Value (row, column) goes to `rows[row] + columns[column]`. The source before this defines
 // the types Element and Operand, and `Element combined(Element, Operand)`.
-typedef struct { long rows, columns, row_step, column_step, span; } Parameters;
+typedef struct { long rows, columns, row_step, column_step, span, unbroken; } Parameters;
 
 kernel void update(global const POSITION *restrict rows, global const POSITION *restrict columns,
                    global const Operand *restrict values, global Element *restrict target,
@@ -39,6 +39,12 @@ kernel void update(global const POSITION *restrict rows, global const POSITION *
     }
     long first = get_global_id(0) * p.span, end = min(first + p.span, p.columns);
     for (long row = 0; row < p.rows; row++) {
+        if (p.unbroken) {  // a loop that the compiler can vectorise
+            global Element *line = target + rows[row];
+            global const Operand *operands = values + row * p.row_step;
+            for (long k = first; k < end; k++) line[k] = combined(line[k], operands[k]);
+            continue;
+        }
         for (long column = first; column < end; column++) {
             global Element *place = target + rows[row] + columns[column];
             *place = combined(*place, values[row * p.row_step + column * p.column_step]);
