@@ -1,0 +1,56 @@
+"""Sums, products, extremes and truth tests over axes."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from ..core.dispatch import implements
+from ..ops.ctype import BOOL
+from .folding import ABSENT, as_array, fold
+
+implements(np.sum)(functools.partial(fold, np.add))
+implements(np.prod)(functools.partial(fold, np.multiply))
+
+
+def _register_extreme(ufunc: np.ufunc, *functions: Any) -> None:
+    @implements(*functions)
+    def extreme(
+        a: Any,
+        axis: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        initial: Any = ABSENT,
+        where: Any = True,
+    ) -> Any:
+        return fold(ufunc, a, axis, None, out, keepdims, initial, where)
+
+
+def _register_truth_test(ufunc: np.ufunc, function: Any) -> None:
+    @implements(function)
+    def truth_test(
+        a: Any, axis: Any = None, out: Any = None, keepdims: Any = False, *, where: Any = True
+    ) -> Any:
+        return fold(ufunc, a, axis, BOOL, out, keepdims, ABSENT, where)
+
+
+_register_extreme(np.minimum, np.min, np.amin)
+_register_extreme(np.maximum, np.max, np.amax)
+_register_extreme(np.fmin, np.nanmin)
+_register_extreme(np.fmax, np.nanmax)
+_register_truth_test(np.logical_or, np.any)
+_register_truth_test(np.logical_and, np.all)
+
+
+@implements(np.ptp)
+def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
+    array = as_array(a, out)
+    high, low = (fold(f, array, axis, keepdims=keepdims) for f in (np.maximum, np.minimum))
+    return np.subtract(high, low, out=out)
+
+
+@implements(np.count_nonzero)
+def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return fold(np.add, as_array(a).astype(BOOL, copy=False), axis, np.intp, None, keepdims)
