@@ -249,6 +249,5 @@ def from_node(node: Node, layout: Layout, device: Device) -> GpuArray:
     """A new array with a dense `layout`, from a node that broadcasts to it in memory order."""
     if not layout.size:
         return storage.allocate(layout, device)
-    return wrap(
-        Cell(device, copy_of(node, layout.dtype, layout.permuted(layout.order).shape)), layout
-    )
+    shape = layout.shape if layout.c_contiguous else layout.permuted(layout.order).shape
+    return wrap(Cell(device, copy_of(node, layout.dtype, shape)), layout)

@@ -251,11 +251,21 @@ class GpuArray:
     def __reduce__(self) -> tuple[Any, ...]:
         return pickling.reduce(self)
 
-    def __dlpack__(self, **options: Any) -> Any:
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: Any = None,
+        dl_device: Any = None,
+        copy: bool | None = None,
+    ) -> Any:
         """Export a host copy: few consumers take OpenCL memory."""
-        if options.get("copy") is False:
+        if copy is False:
             raise BufferError("a GpuArray cannot be exported without a copy")
-        return self.to_numpy().__dlpack__(**options)
+        return self.to_numpy().__dlpack__(
+            stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
+        )
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return np.empty(0).__dlpack_device__()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,11 @@ def positions(shape: Shape, dtype: DType, device: Device) -> GpuArray:
     """`arange(size).reshape(shape)` in an integer dtype, computed wherever it is used."""
     layout = contiguous(dtype, shape)
     return elementwise.from_node(Node(spec(Role.INDEX, layout, None)), layout, device)
+
+
+@cache
+def _index_step(dtype: DType) -> Formula:
+    return Formula("index", "$0 + $1 * $2", (dtype,) * 3, dtype)
 
 
 def reduce(combine: Formula, identity: str, array: GpuArray, axes: Sequence[int]) -> GpuArray:
@@ -74,11 +79,13 @@ def _reduction(
 def storage_positions(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
     """Where the elements at `indices`, one for each axis, lie in the array's storage."""
     dtype = index_dtype(array._offset + array._layout.high)
-    step = Formula("index", "$0 + $1 * $2", (dtype,) * 3, dtype)
-    total = elementwise.constant(array._offset, dtype, (), array.device)
+    total: Any = array._offset
     pairs = zip(indices, array._layout.strides, strict=True)
-    for index, stride in sorted(pairs, key=lambda pair: np.size(pair[0])):
-        total = elementwise.apply(step, total, index, stride)
+    terms = sorted(pairs, key=lambda pair: getattr(pair[0], "size", 1))
+    if not terms or type(terms[0][0]) is not GpuArray:  # something must name the device
+        total = elementwise.constant(total, dtype, (), array.device)
+    for index, stride in terms:
+        total = elementwise.apply(_index_step(dtype), total, index, stride)
     return total
 
 

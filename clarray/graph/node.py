@@ -100,7 +100,12 @@ def stored(layout: Layout, block: Block) -> Node:
 
 def copy_of(node: Node, dtype: DType, shape: Shape) -> Node:
     """A node of its own for `node`, cast and broadcast."""
-    return derived(Role.MAP, dtype, shape, copy(dtype), node)
+    return Node(_copy_spec(dtype, shape), (node,), node.depth + 1)
+
+
+@lru_cache(maxsize=16384)
+def _copy_spec(dtype: DType, shape: Shape) -> Spec:
+    return spec(Role.MAP, contiguous(dtype, shape), copy(dtype))
 
 
 @lru_cache(maxsize=16384)
