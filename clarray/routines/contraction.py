@@ -9,22 +9,26 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Hashable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from ..core import GpuArray, convert, elementwise, views
 from ..core.gpuarray import SCALAR, wrap
 from ..graph.layout import Layout, Shape, contiguous, strided
-from ..ops.arithmetic import MULTIPLY
-from ..ops.ctype import FLOAT16, FLOAT32, DType
-from ..ops.formula import Formula
-from .matrix_product import add_up, matrix_product, tile_dtype
+from ..ops.ctype import DType
+from ..runtime.device import Device
+from .folding import accumulator_dtype, combining
+from .matrix_product import add_up, matrix_product, tile_dtype, uses_blas
 
 Labels = tuple[Hashable, ...]
 """A name for each axis. Axes of one name have one length, or length 1, which broadcasts."""
 
 _FEW_TERMS = 4
-_FEW_RESULTS = 64
+_TINY_FOR_TILES = 8**3
+_TINY_FOR_BLAS = 4**3
+"""Multiplications up to which each product of a batch is too small to do as matrices."""
 
 
 class Factor(NamedTuple):
@@ -53,15 +57,6 @@ def arranged_layout(
             lengths[label] = length
             strides[label] += stride
     return strided(layout.dtype, shape or tuple(lengths.values()), tuple(strides.values()))
-
-
-def accumulator_dtype(dtype: DType) -> DType:
-    return FLOAT32 if dtype == FLOAT16 else dtype
-
-
-@cache
-def multiplication(dtype: DType) -> Formula:
-    return MULTIPLY.formulas((dtype,) * 3)[0]
 
 
 class _Schedule(NamedTuple):
@@ -161,11 +156,17 @@ class _Matrices(NamedTuple):
 def _contracted(left: Factor, right: Factor, kept: Labels, dtype: DType) -> Factor:
     """The product of two factors, as a new array in C order."""
     plan = _plan_pair(
-        left.array._layout, left.labels, right.array._layout, right.labels, kept, dtype
+        left.array._layout,
+        left.labels,
+        right.array._layout,
+        right.labels,
+        kept,
+        dtype,
+        left.array.device,
     )
     if isinstance(plan, _Thin):
         operands = left.arranged(plan.labels), right.arranged(plan.labels)
-        terms = elementwise.apply(multiplication(dtype), *operands, order=plan.order)
+        terms = elementwise.apply(combining(np.multiply, dtype), *operands, order=plan.order)
         return Factor(add_up(terms, plan.summed) if plan.summed else terms, kept)
     if plan.swapped:
         left, right = right, left
@@ -187,6 +188,7 @@ def _plan_pair(
     right_labels: Labels,
     kept: Labels,
     dtype: DType,
+    device: Device,
 ) -> _Thin | _Matrices:
     in_left, in_right = _long_axes(left.shape, left_labels), _long_axes(right.shape, right_labels)
     lengths = in_left | in_right
@@ -197,12 +199,9 @@ def _plan_pair(
 
     rows = tuple(label for label in kept if label not in in_right)
     columns = tuple(label for label in kept if label not in in_left)
-    if (
-        size(summed) <= _FEW_TERMS
-        or not rows
-        or not columns
-        or size(rows + columns) <= _FEW_RESULTS
-    ):
+    tiny = _TINY_FOR_BLAS if uses_blas(device, tile_dtype(dtype)) else _TINY_FOR_TILES
+    terms = size(summed)
+    if not rows or not columns or terms <= _FEW_TERMS or terms * size(rows + columns) <= tiny:
         larger = (left, left_labels) if left.size >= right.size else (right, right_labels)
         return _plan_thin(arranged_layout(*larger, kept + summed), kept, summed)
 

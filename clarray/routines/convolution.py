@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core import GpuArray, convert, elementwise, primitives, storage
 from ..core.dispatch import implements
-from .contraction import accumulator_dtype, multiplication
+from .folding import accumulator_dtype, combining
 from .matrix_product import add_up
 
 _ENDS_APART_FROM = 1 << 21
@@ -69,7 +69,7 @@ def _window_sums(signal: Any, taps: GpuArray, before: int, after: int) -> GpuArr
     shape = len(signal) - len(taps) + 1, len(taps)
     windows = primitives.as_strided(signal, shape, signal._layout.strides * 2)
     order = (1, 0) if shape[0] > shape[1] else (0, 1)  # the longer axis fills the lanes
-    multiply = multiplication(accumulator_dtype(dtype))
+    multiply = combining(np.multiply, accumulator_dtype(dtype))
     terms: Any = elementwise.apply(multiply, windows, taps, order=order)
     if before + after and dtype.kind in "fc":  # an infinite tap times padding must not give NaN
         index = primitives.index_dtype(len(signal))

@@ -16,6 +16,7 @@ from ..core import convert, storage, ufuncs, views
 from ..core.dispatch import implements
 from ..graph.layout import Layout, Shape, memory_order
 from .contraction import Factor, Labels, arranged_layout, sum_of_products
+from .folding import single_out
 from .matmul import fixed_order
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
@@ -43,7 +44,7 @@ def einsum(
         )
         return view if output else view[()]
 
-    (out,) = ufuncs.normalize_out(out)
+    out = single_out(out)
     dtypes = [array.dtype for array in (*arrays, out) if array is not None]
     loop = storage.device_dtype(np.result_type(*dtypes) if dtype is None else dtype)
     casts = [(given, loop) for given in dtypes] + ([] if out is None else [(loop, out.dtype)])

@@ -12,8 +12,8 @@ from ..core import GpuArray, convert, elementwise, storage, ufuncs
 from ..core.dispatch import implements
 from ..graph.layout import Layout, Shape, memory_order
 from ..ops.ctype import DType
-from ..runtime.errors import NotOnDevice
 from .contraction import Factor, Labels, arranged_layout, sum_of_products
+from .folding import refuse_trapped_errors, single_out
 
 # The core axes of both operands. "k" is summed, and the other axes are numbered from the end.
 _CORES = {
@@ -50,15 +50,14 @@ def _multiply(
 ) -> Any:
     name = ufunc.__name__
     left, right = convert.operands(x1, x2)
-    (out,) = ufuncs.normalize_out(out)
+    out = single_out(out)
     if dtype is not None:
         if signature is not None:
             raise TypeError("cannot specify both 'signature' and 'dtype'")
         signature = None, None, np.dtype(dtype)
     dtypes = left.dtype, right.dtype, None if out is None else out.dtype
     loop = _loop_dtype(ufunc, dtypes, casting, signature)
-    if loop.kind in "fc" and ufuncs.errors_are_trapped():
-        raise NotOnDevice("np.errstate traps floating-point errors")
+    refuse_trapped_errors(loop)
     if name != "vecdot" and (keepdims or axis is not None):
         raise TypeError(f"{name} takes neither axis nor keepdims")
     if axis is not None:

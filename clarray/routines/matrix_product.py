@@ -8,10 +8,10 @@ import numpy as np
 
 from ..core import GpuArray, convert, elementwise, kernels, primitives, storage
 from ..graph.layout import contiguous
-from ..ops.arithmetic import ADD
 from ..ops.ctype import FLOAT32, INT32, DType, part_dtype
 from ..ops.formula import Formula, formula, select
 from ..runtime.device import Device
+from .folding import fold
 from .tiled_product import partial_products
 
 
@@ -33,18 +33,12 @@ def matrix_product(left: GpuArray, right: GpuArray) -> GpuArray:
     if left.dtype.kind == "c":
         return matrix_product(*_as_real(left, right)).view(left.dtype)
     parts = partial_products(left, right)
-    return parts[0] if len(parts) == 1 else add_up(parts, (0,))
+    return parts if parts.ndim == left.ndim else add_up(parts, (0,))
 
 
 def add_up(terms: GpuArray, axes: tuple[int, ...]) -> GpuArray:
     """The sum over `axes` in the terms' own dtype."""
-    return primitives.reduce(*_addition(terms.dtype), terms, axes)
-
-
-@cache
-def _addition(dtype: DType) -> tuple[Formula, str]:
-    zero = "complex_$t(($T)(0), ($T)(0))" if dtype.kind == "c" else "($T)(0)"
-    return ADD.formulas((dtype,) * 3)[0], zero
+    return fold(np.add, terms, axes, terms.dtype)
 
 
 def _blas_product(left: GpuArray, right: GpuArray) -> GpuArray:

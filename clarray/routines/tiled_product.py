@@ -13,6 +13,7 @@ import numpy as np
 from ..core import GpuArray, kernels, primitives, storage
 from ..graph.layout import Layout, contiguous
 from ..ops.ctype import DType, scalar_type, specialize
+from ..runtime.device import Device
 from ..runtime.traits import Traits
 from .kernel_files import kernel_source
 
@@ -23,9 +24,9 @@ _SHORTEST_PART = 64
 # A rough model of one compute unit, for choosing between tilings.
 _BYTES_MULTIPLIED_A_CLOCK = 400
 _BYTES_MOVED_A_CLOCK = 12
-_LOAD_CLOCKS = 700
+_LOAD_CLOCKS = 950
 _LAUNCH_CLOCKS = 8000
-_PANELS_OF_SETUP = 2
+_TERMS_OF_SETUP = 32
 
 
 class Tiling(NamedTuple):
@@ -39,7 +40,7 @@ class Tiling(NamedTuple):
     """Relative to the other tilings, on a full device."""
     form: int = 1
     patch: int = 8
-    snake: int = 0
+    snake: int = 1
 
     @property
     def items(self) -> int:
@@ -52,12 +53,12 @@ class Tiling(NamedTuple):
 
 TILINGS = (
     Tiling(128, 128, 8, 8, 8, 1.0),
-    Tiling(64, 64, 16, 8, 4, 0.8),
-    Tiling(32, 32, 16, 4, 4, 0.5),
-    Tiling(128, 16, 16, 4, 4, 0.45),
-    Tiling(16, 128, 16, 4, 4, 0.45),
-    Tiling(16, 16, 16, 4, 4, 0.2),
-    Tiling(4, 4, 4, 4, 4, 0.001),
+    Tiling(64, 64, 16, 8, 4, 0.85),
+    Tiling(32, 32, 16, 4, 4, 0.6),
+    Tiling(64, 16, 16, 4, 4, 0.5),
+    Tiling(16, 64, 16, 4, 4, 0.5),
+    Tiling(16, 16, 16, 4, 4, 0.28),
+    Tiling(4, 4, 4, 4, 4, 0.001),  # for a device whose groups have one item
 )
 
 
@@ -68,27 +69,26 @@ class _Loading(NamedTuple):
     width: int
 
 
-class Plan(NamedTuple):
+class _Plan(NamedTuple):
     source: str
     items: tuple[int]
     group: tuple[int]
     sizes: tuple[int, ...]
     left_steps: tuple[int, ...]
     right_steps: tuple[int, ...]
-    parts: Layout
-    """Of the output: a partial result for each run of terms, along the first axis."""
+    output: Layout
 
 
 def partial_products(left: GpuArray, right: GpuArray) -> GpuArray:
-    """Arrays along a new first axis, whose sum is `left @ right`.
+    """`left @ right`, or partial sums of it along a new first axis.
 
     The operands have one dtype, real and of 4 or 8 bytes, and the same two batch axes.
     """
     device = left.device
     left_offset, right_offset = kernels.element_offset(left), kernels.element_offset(right)
     aligned = left_offset % _QUAD == 0, right_offset % _QUAD == 0
-    plan = _plan(left._layout, right._layout, aligned, device.traits)
-    parts = storage.allocate(plan.parts, device)
+    plan = _plan(left._layout, right._layout, aligned, device)
+    parts = storage.allocate(plan.output, device)
     parameters = (*plan.sizes, left_offset, *plan.left_steps, right_offset, *plan.right_steps)
     kernels.launch(
         "matmul", plan.source, plan.items, plan.group, (left, right), (parts,), parameters
@@ -97,11 +97,11 @@ def partial_products(left: GpuArray, right: GpuArray) -> GpuArray:
 
 
 @lru_cache(maxsize=4096)
-def _plan(left: Layout, right: Layout, aligned: tuple[bool, bool], traits: Traits) -> Plan:
+def _plan(left: Layout, right: Layout, aligned: tuple[bool, bool], device: Device) -> _Plan:
     *batch, rows, terms = left.shape
     columns, batches = right.shape[-1], math.prod(batch)
-    tiling, part_length = choose_tiling(batches, rows, columns, terms, left.dtype, traits)
-    parts = contiguous(left.dtype, (-(-terms // part_length), *batch, rows, columns))
+    tiling, part_length = choose_tiling(batches, rows, columns, terms, left.dtype, device.traits)
+    parts, shape = -(-terms // part_length), (*batch, rows, columns)
     tiles = -(-rows // tiling.rows), -(-columns // tiling.columns)
     left_steps = (*left.strides[-2:], *left.strides[:-2])
     right_steps = (*right.strides[:-3:-1], *right.strides[:-2])
@@ -111,14 +111,14 @@ def _plan(left: Layout, right: Layout, aligned: tuple[bool, bool], traits: Trait
         _loading(right_steps, terms, aligned[1] and tiling.columns >= lines_for_quads),
     )
     reach = max(left.high - left.low, right.high - right.low, rows * columns, terms)
-    return Plan(
+    return _Plan(
         _source(left.dtype, tiling, loadings, primitives.index_dtype(2 * reach)),
-        (parts.shape[0] * batches * math.prod(tiles) * tiling.items,),
+        (parts * batches * math.prod(tiles) * tiling.items,),
         (tiling.items,),
         (rows, columns, terms, part_length, *tiles, batches, batch[-1]),
         left_steps,
         right_steps,
-        parts,
+        contiguous(left.dtype, (parts, *shape) if parts > 1 else shape),
     )
 
 
@@ -132,7 +132,7 @@ def choose_tiling(
 
     def clocks(choice: tuple[Tiling, int]) -> float:
         tiling, length = choice
-        parts, panels = -(-terms // length), -(-length // tiling.depth) + _PANELS_OF_SETUP
+        parts, panels = -(-terms // length), -(-(length + _TERMS_OF_SETUP) // tiling.depth)
         groups = parts * batches * -(-rows // tiling.rows) * -(-columns // tiling.columns)
         work = -(-groups // traits.compute_units) * tiling.rows * tiling.columns * tiling.depth
         busy = work * dtype.itemsize / (_BYTES_MULTIPLIED_A_CLOCK * tiling.speed)
