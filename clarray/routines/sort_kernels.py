@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +11,14 @@ from ..core import GpuArray, kernels, storage
 from ..ops.ctype import INT64, DType
 from ..runtime.errors import NotOnDevice
 from ..runtime.traits import Traits
-from .kernel_files import kernel_source
 from .sort_keys import keyed_source
 
+_UINT32 = np.dtype(np.uint32)
 _DIGITS = 256
 _MERGE_ITEMS = (4, 16)
 _RADIX_ITEMS = 16
-_RADIX_STAGED_BYTES = 96  # for each item; more would leave a compute unit too few groups
-_GROUPS_PER_UNIT = 32
+_MATCH = 0
+_GROUPS_PER_UNIT = 8
 _OFFSET_COLUMNS = 8
 
 
@@ -54,15 +55,12 @@ def _merge_sort(rows: GpuArray, items: int, values: bool, order: bool) -> tuple[
 @cache
 def _radix_shape(traits: Traits, element_bytes: int) -> tuple[int, int]:
     """The items in a group, and the elements that each takes from a tile."""
-    group = traits.group_size
-    while True:
-        tables = _DIGITS * (13 + 6 * -(-group // 32))
-        staged = min((traits.local_bytes - tables) // group, _RADIX_STAGED_BYTES)
-        if staged >= element_bytes:
-            return group, min(staged // element_bytes, _RADIX_ITEMS)
-        if group == 1:
-            raise NotOnDevice("sorting needs more local memory")
-        group //= 2
+    for group in (traits.group_size >> n for n in range(traits.group_size.bit_length())):
+        teams = -(-group // 32)
+        free = traits.local_bytes - _DIGITS * (14 + 2 * teams)
+        if free >= max(group * element_bytes, 4 * _DIGITS * teams):
+            return group, min(free // (group * element_bytes), _RADIX_ITEMS)
+    raise NotOnDevice("sorting needs more local memory")
 
 
 def _radix_sort(rows: GpuArray, indexed: bool) -> tuple[GpuArray, GpuArray]:
@@ -71,32 +69,26 @@ def _radix_sort(rows: GpuArray, indexed: bool) -> tuple[GpuArray, GpuArray]:
     if length >= 2**32 - 2**16:
         raise NotOnDevice("a sorted axis must be shorter than 2**32")
     group, items = _radix_shape(device.traits, dtype.itemsize + 4 * indexed)
-    count, tile = rows.size // length, group * items
-    wanted_spans = -(-device.traits.compute_units * _GROUPS_PER_UNIT // count)
-    span = -(-length // (wanted_spans * tile)) * tile
-    spans = -(-length // span)
+    count, tiles = rows.size // length, -(-length // (group * items))
+    span = -(-count * tiles // (device.traits.compute_units * _GROUPS_PER_UNIT))
+    spans = -(-tiles // span)
     columns = min(group, _OFFSET_COLUMNS)
-    counting = keyed_source(dtype, "radix_pass", "radix_count", GROUP=group, ITEMS=8)
-    scanning = kernel_source("radix_pass", "radix_offsets", GROUP=group, COLUMNS=columns)
-    scattering = keyed_source(
-        dtype, "radix_pass", "radix_scatter", GROUP=group, ITEMS=items, INDEXED=int(indexed)
+
+    def launch(step: str, groups: int, *arrays: Any, **macros: int) -> None:
+        source = keyed_source(dtype, "radix_pass", step, GROUP=group, ITEMS=items, **macros)
+        kernels.launch(step, source, (groups * group,), (group,), *arrays, parameters)
+
+    by_tile, by_span, totals = (
+        storage.empty((count * n, _DIGITS), np.uint32, device=device) for n in (tiles, spans, 1)
     )
-    table, totals = (
-        storage.empty((n, _DIGITS), np.uint32, device=device) for n in (count * spans, count)
-    )
-    by_span = (count * spans * group,), (group,)
-    by_digit = (count * _DIGITS // columns * group,), (group,)
     order = totals  # the first pass reads none
     for byte in range(dtype.itemsize):
         is_last = byte == dtype.itemsize - 1
-        parameters = length, span, spans, 8 * byte, byte == 0, is_last
-        kernels.launch("radix count", counting, *by_span, [rows], [table], parameters)
-        kernels.launch("radix offsets", scanning, *by_digit, [], [table, totals], parameters)
-        inputs = rows, order, table, totals
-        rows, order = (
-            _output(rows, dtype),
-            _output(rows, INT64 if is_last else table.dtype, indexed),
-        )
-        kernels.launch("radix scatter", scattering, *by_span, inputs, [rows, order], parameters)
+        parameters = length, tiles, span, spans, 8 * byte, byte == 0, is_last
+        launch("radix_count", count * spans, [rows], [by_tile, by_span])
+        launch("radix_offsets", count * _DIGITS // columns, [], [by_span, totals], COLUMNS=columns)
+        inputs = rows, order, by_tile, by_span, totals
+        rows, order = _output(rows, dtype), _output(rows, INT64 if is_last else _UINT32, indexed)
+        launch("radix_scatter", count * tiles, inputs, [rows, order], INDEXED=int(indexed), MATCH=_MATCH)
         del inputs  # the next pass takes these buffers again
     return rows, order

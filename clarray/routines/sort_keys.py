@@ -39,7 +39,8 @@ def keyed_source(dtype: DType, *names: str, **macros: str | int) -> str:
     """The source of a kernel that orders elements of a real dtype by `key_of`."""
     word = scalar_type(_word_dtype(dtype))
     key = _key_code(dtype, "bits", word)
-    return kernel_source("sort_key", *names, WORD=word, KEY=key, **macros)
+    last = f"({word})(({word})-1 >> {int(dtype.kind in 'if')})"
+    return kernel_source("sort_key", *names, WORD=word, KEY=key, LAST_WORD=last, **macros)
 
 
 @cache

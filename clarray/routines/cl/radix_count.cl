@@ -1,23 +1,22 @@
-// Counts the digits of each span.
+// A group counts the digits of one span, and notes for each tile how many came before it.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void radix_count(global const WORD *restrict input, global uint *restrict table, const Parameters p) {
+void radix_count(global const WORD *restrict input, global uint *restrict by_tile,
+                 global uint *restrict by_span, const Parameters p) {
     local uint counts[DIGITS];
-    uint item = get_local_id(0), group = get_group_id(0), shift = p.shift;
-    long start = group % (uint)p.spans * p.span;
-    uint count = min(p.span, p.length - start);
-    input += group / (uint)p.spans * p.length + start;
+    uint item = get_local_id(0), group = get_group_id(0), row = group / (uint)p.spans;
+    uint first = group % (uint)p.spans * p.span, end = min(first + p.span, p.tiles);
 
-    for (uint digit = item; digit < DIGITS; digit += GROUP) counts[digit] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint tile = item; tile < count; tile += GROUP * ITEMS) {
-        WORD words[ITEMS];  // loaded ahead of the atomics, so that the loads overlap
+    EACH_DIGIT counts[digit] = 0;
+    for (uint tile = first; tile < end; tile++) {
+        WORD words[ITEMS];
+        uint count = min((long)TILE, p.length - tile * TILE);
+        load_words(words, input + row * p.length + tile * TILE, count, item, GROUP);
+        EACH_DIGIT by_tile[(row * p.tiles + tile) * DIGITS + digit] = counts[digit];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        // The words past the end add to the highest digit's total, which places nothing.
         #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) words[i] = input[min(tile + i * GROUP, count - 1)];
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++)
-            if (tile + i * GROUP < count) atomic_inc(&counts[(uchar)(key_of(words[i]) >> shift)]);
+        for (uint i = 0; i < ITEMS; i++) atomic_inc(&counts[digit_of(words[i], p.shift)]);
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint digit = item; digit < DIGITS; digit += GROUP)
-        table[(size_t)group * DIGITS + digit] = counts[digit];
+    EACH_DIGIT by_span[(size_t)group * DIGITS + digit] = counts[digit];
 }

@@ -1,15 +1,18 @@
-// Moves each span's elements to their places, a tile at a time. A tile is first put in order in
-// local memory, so that neighbouring items write to neighbouring addresses.
+// A group moves one tile's elements to their places. It first puts them in order in local memory,
+// so that neighbouring items write to neighbouring addresses.
 // With INDEXED, each element's first position travels along: as a uint, and as a long at the end.
-#define TILE (GROUP * ITEMS)
 #define TEAM (GROUP < 32 ? GROUP : 32)
 #define TEAMS (GROUP / TEAM)
-#define EACH_DIGIT for (uint digit = item; digit < DIGITS; digit += GROUP)
 
-// `peers_of` gives the mask of the team's items that hold the same digit.
 #ifdef __NV_CL_C_VERSION
 #define TEAM_BARRIER asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
-uint peers_of(uint digit) {
+#else
+#define TEAM_BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#endif
+
+// How many of the team's earlier words have this digit. It adds the team's words to `counts`.
+uint rank_in_team(uint digit, uint lane, local ushort *counts, local uint *masks) {
+#if defined(__NV_CL_C_VERSION) && MATCH == 1
     uint peers = ~0u;
     #pragma unroll
     for (uint bit = 1; bit < DIGITS; bit *= 2) {
@@ -19,135 +22,127 @@ uint peers_of(uint digit) {
                      : "=r"(alike) : "r"(digit), "r"(bit));
         peers &= alike;
     }
-    return peers;
-}
+#elif defined(__NV_CL_C_VERSION) && MATCH == 2
+    uint peers;
+    asm volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(peers) : "r"(digit));
 #else
-#define TEAM_BARRIER barrier(CLK_LOCAL_MEM_FENCE)
-#define NEEDS_MASKS
-uint peers_of(uint digit, local uint *masks, uint lane) {
     atomic_or(&masks[digit], 1u << lane);
     TEAM_BARRIER;
-    return masks[digit];
-}
+    uint peers = masks[digit];
 #endif
-
-// Prepares `sum_before`, from DIGITS counts in 16 chunks of 16.
-void scan_chunks(local uint *counts, local uint *chunks, uint item) {
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint chunk = item; chunk < 16; chunk += GROUP) {
-        uint sum = 0;
-        #pragma unroll
-        for (uint i = 0; i < 16; i++) {
-            uint count = counts[chunk * 17 + i];
-            counts[chunk * 17 + i] = sum;
-            sum += count;
-        }
-        chunks[chunk] = sum;
+    uint rank = counts[digit] + popcount(peers & ((1u << lane) - 1));
+    TEAM_BARRIER;
+    if (peers >> lane == 1) {
+        counts[digit] = rank + 1;
+        if (!MATCH) masks[digit] = 0;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    TEAM_BARRIER;
+    return rank;
 }
 
-// A gap after each chunk spreads the chunks over the memory banks.
+// Sums over the digits run in 16 chunks of 16. A gap after each spreads them over the memory banks.
 uint padded_digit(uint digit) { return digit + digit / 16; }
 
-uint sum_before(local const uint *counts, local const uint *chunks, uint digit) {
-    uint sum = counts[padded_digit(digit)];
+uint2 sum_chunk(local uint2 *chunk) {
+    uint2 sum = 0;
     #pragma unroll
-    for (uint chunk = 0; chunk < 15; chunk++) sum += chunk < digit / 16 ? chunks[chunk] : 0;
+    for (uint i = 0; i < 16; i++) {
+        uint2 count = chunk[i];
+        chunk[i] = sum;
+        sum += count;
+    }
     return sum;
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void radix_scatter(global const WORD *restrict input, global const uint *restrict origins,
-                   global const uint *restrict table, global const uint *restrict totals,
-                   global WORD *output, global uint *order, const Parameters p) {
-    local WORD staged[TILE];
-    local uint staged_origins[INDEXED ? TILE : 1];
+                   global const uint *restrict by_tile, global const uint *restrict by_span,
+                   global const uint *restrict totals, global WORD *restrict output,
+                   global uint *restrict order, const Parameters p) {
+    local union {
+        uint masks[TEAMS][DIGITS];
+        struct { WORD words[TILE]; uint origins[INDEXED ? TILE : 1]; } staged;
+    } shared;
     local ushort team_counts[TEAMS][DIGITS];
-    local uint counts[DIGITS + 16], chunks[16], next[DIGITS], distances[DIGITS];
-    uint item = get_local_id(0), lane = item % TEAM, team = item / TEAM;
-    uint group = get_group_id(0), row = group / (uint)p.spans, shift = p.shift;
-    uint start = group % (uint)p.spans * p.span, end = min(start + p.span, p.length);
-    long row_start = row * p.length;
-#ifdef NEEDS_MASKS
-    local uint masks[TEAMS][DIGITS];
-    for (uint digit = lane; digit < DIGITS; digit += TEAM) masks[team][digit] = 0;
-#endif
+    local uint2 sums[DIGITS + 16], chunks[16];  // in the tile, and in the row
+    local uint distances[DIGITS];
+    uint item = get_local_id(0), lane = item % TEAM, team = item / TEAM, shift = p.shift;
+    uint group = get_group_id(0), row = group / (uint)p.tiles, tile = group % (uint)p.tiles;
+    uint count = min((long)TILE, p.length - tile * TILE), mine = team * TEAM * ITEMS + lane;
+    long row_start = row * p.length, start = row_start + tile * TILE;
 
-    EACH_DIGIT counts[padded_digit(digit)] = totals[(size_t)row * DIGITS + digit];
-    scan_chunks(counts, chunks, item);
-    EACH_DIGIT next[digit] = sum_before(counts, chunks, digit) + table[(size_t)group * DIGITS + digit];
+    WORD words[ITEMS];
+    load_words(words, input + start, count, mine, TEAM);
+    size_t span = row * p.spans + tile / (uint)p.span;
+    EACH_DIGIT {
+        distances[digit] = by_span[span * DIGITS + digit] + by_tile[(size_t)group * DIGITS + digit];
+        sums[padded_digit(digit)].y = totals[(size_t)row * DIGITS + digit];
+    }
+    #pragma unroll
+    for (uint i = 0; i < DIGITS / TEAM; i++) {
+        team_counts[team][i * TEAM + lane] = 0;
+        if (!MATCH) shared.masks[team][i * TEAM + lane] = 0;
+    }
+    TEAM_BARRIER;
 
-    for (uint tile = start; tile < end; tile += TILE) {
-        uint mine = tile + team * TEAM * ITEMS + lane;
-        WORD words[ITEMS];
-        uint ranks[ITEMS];  // the digit, and above it the rank among the team's equal digits
+    uint ranks[ITEMS];  // the digit, and above it the rank
+    #pragma unroll
+    for (uint i = 0; i < ITEMS; i++) {
+        uint digit = digit_of(words[i], shift);
+        ranks[i] = digit + DIGITS * rank_in_team(digit, lane, team_counts[team], shared.masks[team]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    EACH_DIGIT {
+        uint sum = 0;
         #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) words[i] = input[row_start + min(mine + i * TEAM, end - 1)];
-        for (uint digit = lane; digit < DIGITS; digit += TEAM) team_counts[team][digit] = 0;
-        TEAM_BARRIER;
-
+        for (uint t = 0; t < TEAMS; t++) sum += team_counts[t][digit];
+        sums[padded_digit(digit)].x = sum;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint chunk = item; chunk < 16; chunk += GROUP) chunks[chunk] = sum_chunk(sums + chunk * 17);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item == 0) sum_chunk(chunks);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_DIGIT {
+        uint2 before = sums[padded_digit(digit)] + chunks[digit / 16];
+        distances[digit] += before.y - before.x;
         #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) {
-            // What lies past the end takes the last digit, and so the tile's last places.
-            uint digit = mine + i * TEAM < end ? (uchar)(key_of(words[i]) >> shift) : DIGITS - 1;
-#ifdef NEEDS_MASKS
-            uint peers = peers_of(digit, masks[team], lane);
-#else
-            uint peers = peers_of(digit);
-#endif
-            uint rank = team_counts[team][digit] + popcount(peers & ((1u << lane) - 1));
-            ranks[i] = rank * DIGITS + digit;
-            TEAM_BARRIER;
-            if (peers >> lane == 1) {
-                team_counts[team][digit] = rank + 1;
-#ifdef NEEDS_MASKS
-                masks[team][digit] = 0;
-#endif
-            }
-            TEAM_BARRIER;
+        for (uint t = 0; t < TEAMS; t++) {
+            uint in_team = team_counts[t][digit];
+            team_counts[t][digit] = before.x;
+            before.x += in_team;
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-        EACH_DIGIT {
-            uint sum = 0;
+    #pragma unroll
+    for (uint i = 0; i < ITEMS; i++) {
+        ranks[i] = team_counts[team][ranks[i] % DIGITS] + ranks[i] / DIGITS;
+        shared.staged.words[ranks[i]] = words[i];
+    }
+    if (INDEXED) {
+        uint from[ITEMS];
+        #pragma unroll
+        for (uint i = 0; i < ITEMS; i++) from[i] = tile * TILE + mine + i * TEAM;
+        if (!p.is_first) {
             #pragma unroll
-            for (uint t = 0; t < TEAMS; t++) sum += team_counts[t][digit];
-            counts[padded_digit(digit)] = sum;
+            for (uint i = 0; i < ITEMS; i++) from[i] = origins[start + min(mine + i * TEAM, count - 1)];
         }
-        scan_chunks(counts, chunks, item);
-        EACH_DIGIT {
-            uint place = sum_before(counts, chunks, digit), distance = next[digit] - place;
-            #pragma unroll
-            for (uint t = 0; t < TEAMS; t++) {
-                uint count = team_counts[t][digit];
-                team_counts[t][digit] = place;
-                place += count;
-            }
-            distances[digit] = distance;
-            next[digit] = distance + place;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-
         #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) {
-            uint place = team_counts[team][ranks[i] % DIGITS] + ranks[i] / DIGITS;
-            uint at = min(mine + i * TEAM, end - 1);
-            staged[place] = words[i];
-            if (INDEXED) staged_origins[place] = p.is_first ? at : origins[row_start + at];
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint i = 0; i < ITEMS; i++) shared.staged.origins[ranks[i]] = from[i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-        #pragma unroll
-        for (uint i = 0; i < ITEMS; i++) {
-            uint place = item + i * GROUP;
-            WORD word = staged[place];
-            long target = row_start + (uint)(distances[(uchar)(key_of(word) >> shift)] + place);
-            if (tile + place < end) {
-                output[target] = word;
-                if (INDEXED && p.is_last) ((global long *)order)[target] = staged_origins[place];
-                if (INDEXED && !p.is_last) order[target] = staged_origins[place];
-            }
-        }
+    output += row_start;
+    #pragma unroll
+    for (uint i = 0; i < ITEMS; i++) {
+        uint place = item + i * GROUP;
+        WORD word = shared.staged.words[place];
+        uint target = distances[digit_of(word, shift)] + place;
+        uint origin = INDEXED ? shared.staged.origins[place] : 0;
+        if (place < count) output[target] = word;
+        if (INDEXED && place < count && p.is_last) ((global long *)order + row_start)[target] = origin;
+        if (INDEXED && place < count && !p.is_last) (order + row_start)[target] = origin;
     }
 }
