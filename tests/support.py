@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import clarray as ca
 
@@ -47,6 +48,14 @@ def edge_values(dtype):
     return np.stack(np.meshgrid(parts, parts), -1).view(dtype).ravel()
 
 
+def with_ties(shape, dtype):
+    """Seeded values, a third of them edge values, and so many ties."""
+    values = sample(shape, dtype)
+    every_third = values.reshape(-1)[::3]
+    every_third[...] = np.resize(edge_values(dtype), every_third.size)
+    return values
+
+
 def to_device(value):
     """`value` with every NumPy array inside it uploaded."""
     if isinstance(value, list | tuple):
@@ -81,6 +90,15 @@ def check(function, *args, rtol=0, atol=0):
     actual = function(*to_device(args))
     assert_same(actual, function(*args), rtol, atol)
     return actual
+
+
+def raises_as_numpy(function, *args):
+    """`function` raises on NumPy arrays, and raises the same kind of error on device copies."""
+    with pytest.raises((TypeError, ValueError, OverflowError)) as caught:
+        function(*args)
+    kind = next(base for base in caught.type.__mro__ if base.__module__ == "builtins")
+    with pytest.raises(kind):
+        function(*to_device(args))
 
 
 def run_python(*arguments, cwd=ROOT, **environment):

@@ -5,19 +5,11 @@ import pytest
 
 import clarray as ca
 
-from .support import FLOATS, assert_same, check, edge_values, sample, to_device
+from .support import FLOATS, assert_same, check, edge_values, raises_as_numpy, sample
 
 
 def mixed(dtype):
     return np.concatenate([edge_values(dtype), sample(500, dtype)])
-
-
-def raises_as_numpy(function, *args):
-    with pytest.raises((TypeError, ValueError, OverflowError)) as caught:
-        function(*args)
-    kind = next(base for base in caught.type.__mro__ if base.__module__ == "builtins")
-    with pytest.raises(kind):
-        function(*to_device(args))
 
 
 @pytest.mark.parametrize("dtype", ["?", "u1", "i8", "f2", "f4", "c8"])
