@@ -141,7 +141,8 @@ def _furthest(index: GpuArray) -> int:
 
 
 def _refuse_outside(index: Any, length: int, axis: int) -> None:
-    if not index.size or length > (1 << 8 * index.itemsize - (index.dtype.kind == "i")) - 1:
+    magnitude_bits = 8 * index.itemsize - (index.dtype.kind == "i")
+    if not index.size or length >= 1 << magnitude_bits:
         return
     if isinstance(index, GpuArray) and index.size > 1 and _furthest(index) < length:
         return

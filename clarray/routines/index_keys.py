@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from .index_arrays import in_range, on_device, open_grid, unravelled, widened
 
 _CHECKED_FOR_REPEATS = 1 << 14  # host indices; for more, the device is quicker at coping with them
 _EVERYTHING = slice(None)
+_ARRAYS = GpuArray, np.ndarray
 
 
 class Trusted(NamedTuple):
@@ -77,7 +79,7 @@ def _as_item(item: Any) -> Any:
     """A part of an index as None, an ellipsis, a slice, an int, a mask or an integer array."""
     if item is None or item is ... or type(item) in (slice, int, Trusted):
         return item
-    if not isinstance(item, GpuArray | np.ndarray):
+    if not isinstance(item, _ARRAYS):
         if hasattr(item, "__index__") and not isinstance(item, bool | np.bool_):
             return operator.index(item)
         item = np.asarray(item)
@@ -93,7 +95,7 @@ def _as_item(item: Any) -> Any:
 
 
 def is_mask(item: Any) -> bool:
-    return isinstance(item, GpuArray | np.ndarray) and item.dtype.kind == "b"
+    return isinstance(item, _ARRAYS) and item.dtype.kind == "b"
 
 
 def _axes_used(item: Any) -> int:
@@ -110,6 +112,10 @@ def _check_mask(mask: Any, shape: Shape, first_axis: int) -> None:
 
 
 def parse(array: GpuArray, key: Any) -> Key:
+    view = wrap(array._cell, array._layout, array._offset, array._flags & READ_ONLY)
+    is_rows = type(key) is GpuArray and key.ndim and key.dtype.kind in "iu"
+    if is_rows and array.ndim and array._layout.c_contiguous:  # the commonest key needs no work
+        return Key(view, [(key, 0)], tuple(range(array.ndim - 1)), 0)
     items = [_as_item(item) for item in (key if isinstance(key, tuple) else (key,))]
     used, ellipses = sum(map(_axes_used, items)), sum(item is ... for item in items)
     if ellipses > 1:
@@ -142,7 +148,6 @@ def parse(array: GpuArray, key: Any) -> Key:
                 indexed += range(view_axis, view_axis + (taken or 1))
                 view_axis += taken or 1
         axis += taken
-    view = wrap(array._cell, array._layout, array._offset, array._flags & READ_ONLY)
     if any(item is not _EVERYTHING and item is not ... for item in basic):
         view = view[tuple(basic)]
     sliced = [axis for axis in view._layout.order if axis not in indexed]
@@ -172,6 +177,11 @@ def flat_selection(view: GpuArray, flat: GpuArray, axes: int, distinct: bool) ->
     return Selection(view, unravelled(flat, shape), flat.shape, distinct)
 
 
+@lru_cache(maxsize=1024)
+def _broadcast_shape(*shapes: Shape) -> Shape:
+    return elementwise.broadcast_shapes(shapes)
+
+
 def select(key: Key, to_write: bool = False) -> Selection:
     """Find the masks' elements and check the indices, which may wait for the device."""
     view, device = key.view, key.view.device
@@ -186,7 +196,7 @@ def select(key: Key, to_write: bool = False) -> Selection:
         indices += found
         axes += [axis if found[0] is term else None] * len(found)
     try:
-        shape = elementwise.broadcast_shapes([index.shape for index in indices])
+        shape = _broadcast_shape(*(index.shape for index in indices))
     except ValueError as error:
         raise IndexError(f"shape mismatch: indexing arrays: {error}") from None
     if not math.prod(shape):  # nothing is read, so no index is out of range

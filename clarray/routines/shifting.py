@@ -13,7 +13,7 @@ from ..graph.layout import Shape
 from ..ops.ctype import BOOL
 from ..ops.formula import select
 from ..runtime.errors import NotOnDevice
-from .index_arrays import counting, index_formula, remapped
+from .index_arrays import counting, index_formula, remapped, widened
 
 Pairs = list[list[Any]]
 """For each axis, what applies before it and after it."""
@@ -27,7 +27,7 @@ _EXTENDED = {
     "symmetric": "min(max($0 - $1, ~($0 - $1)), 2 * $2 - 1 - ($0 - $1))",
     "constant": "$0 - $1",
 }
-_OUTSIDE = "to_bool(as_$U($0 - $1) >= as_$U($2))"
+_OUTSIDE = "to_bool(as_$U($0) >= as_$U($1))"
 _STATISTICS: dict[str, Any] = {
     "maximum": np.max,
     "minimum": np.min,
@@ -99,20 +99,19 @@ def _source_indices(mode: str, length: int, widths: list[int], array: GpuArray) 
 
 
 def _with_constants(
-    padded: GpuArray, shape: Shape, widths: Pairs, values: Pairs, order: Shape
+    array: GpuArray, sources: dict[int, GpuArray], values: Any, order: Shape
 ) -> GpuArray:
-    """Later axes fill the corners."""
-    choose = select(padded.dtype)
-    for axis, (before, after) in enumerate(widths):
-        if not before and not after:
-            continue
-        index = counting(padded.shape[axis], padded.device, padded.ndim - 1 - axis)
-        first, last = (writes.as_assigned(value, padded) for value in values[axis])
-        fill = first
-        if first is not last and (isinstance(first, GpuArray) or first.tobytes() != last.tobytes()):
-            fill = elementwise.apply(choose, index < before, first, last)
+    """Replace what `sources` reads from outside the array. Later axes fill the corners."""
+    padded, choose = remapped(array, sources, order), select(array.dtype)
+    pairs = None if np.isscalar(values) or np.ndim(values) == 0 else _pairs(values, array.ndim)
+    fill = None if pairs else writes.as_assigned(values, array)
+    for axis, source in sources.items():
+        index = widened(source, array.ndim - 1 - axis)
+        if pairs:
+            ends = (writes.as_assigned(value, array) for value in pairs[axis])
+            fill = elementwise.apply(choose, index < 0, *ends)
         test = index_formula("outside", _OUTSIDE, index.dtype, BOOL)
-        outside = elementwise.apply(test, index, before, shape[axis])
+        outside = elementwise.apply(test, index, array.shape[axis])
         padded = elementwise.apply(choose, outside, fill, padded, order=order)
     return padded
 
@@ -168,11 +167,9 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Gp
         sources = {
             a: _source_indices(kind, source.shape[a], widths[a], source) for a in padded_axes
         }
-        padded = remapped(source, sources, order)
         if mode != "constant":
-            return padded
-        values = [[0, 0]] * ndim if option is None else _pairs(option, ndim)
-        return _with_constants(padded, source.shape, widths, values, order)
+            return remapped(source, sources, order)
+        return _with_constants(source, sources, 0 if option is None else option, order)
     if mode == "linear_ramp":
         options = _pairs(0 if option is None else option, ndim)
     else:
