@@ -18,7 +18,6 @@ from . import index_keys, updates
 from .index_arrays import inverse, on_device, open_grid, permuted_result, widened
 from .index_keys import Key, Selection
 
-
 _MANY_COLUMNS = 32
 _BEYOND_CACHES = 1 << 20  # elements
 

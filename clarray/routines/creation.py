@@ -8,8 +8,10 @@ import numpy as np
 
 from ..core import GpuArray, convert, elementwise, storage, writes
 from ..core.dispatch import implements
-from ..graph.layout import contiguous
+from ..graph.layout import Shape, contiguous
 from ..runtime.discovery import DeviceLike, resolve_device
+
+_UNSET = object()
 
 
 def placement(device: DeviceLike, like: Any) -> DeviceLike:
@@ -51,7 +53,15 @@ def ones(
     return convert.full(shape, 1, storage.device_dtype(dtype), order, placement(device, like))
 
 
-_UNSET = object()
+def order_like(model: Any, order: str | None, ndim: int) -> Shape:
+    """The axes, from the slowest, of a new array that is modelled on one from either side."""
+    letter, flags = (order or "K").upper(), model.flags
+    if letter == "K" and ndim == model.ndim and not flags.forc:
+        strides = model.strides
+        return tuple(sorted(range(ndim), key=lambda axis: -abs(strides[axis])))
+    if letter in ("A", "K"):
+        letter = "F" if flags.fnc and (letter == "A" or ndim == model.ndim) else "C"
+    return storage.axis_order(letter, ndim)
 
 
 @implements(np.full_like)
@@ -70,15 +80,7 @@ def full_like(
     model: Any = a if isinstance(a, GpuArray) else np.asarray(a)
     lengths = model.shape if shape is None else storage.as_shape(shape)
     wanted = storage.device_dtype(model.dtype if dtype is None else dtype)
-    letter = (order or "K").upper()
-    if letter == "A" or (letter == "K" and model.flags.forc):
-        letter = "F" if model.flags.fnc and (letter == "A" or len(lengths) == model.ndim) else "C"
-    if letter != "K":
-        axes = storage.axis_order(letter, len(lengths))
-    elif len(lengths) == model.ndim:
-        axes = tuple(sorted(range(model.ndim), key=lambda axis: -abs(model.strides[axis])))
-    else:
-        axes = tuple(range(len(lengths)))
+    axes = order_like(model, order, len(lengths))
     target = resolve_device(placement(device, model))
     if fill_value is _UNSET:
         return storage.allocate(contiguous(wanted, lengths, axes), target)
@@ -90,7 +92,7 @@ def full_like(
 
 
 @implements(np.empty_like)
-def empty_like(prototype: Any, /, *args: Any, **kwargs: Any) -> GpuArray:
+def empty_like(prototype: Any, *args: Any, **kwargs: Any) -> GpuArray:
     return full_like(prototype, _UNSET, *args, **kwargs)
 
 

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from ..core import GpuArray, convert, storage, writes
 from ..core.dispatch import implements
 from .compaction import true_positions
-from .index_arrays import counting, on_device, remapped
+from .index_arrays import counting, first_operand, on_device, remapped
 
 
 def _with_axis(array: GpuArray, axis: int | None) -> tuple[GpuArray, int, str]:
@@ -31,7 +31,7 @@ def _on_either_side(obj: Any) -> Any:
 
 @implements(np.delete)
 def delete(arr: Any, obj: Any, axis: int | None = None) -> GpuArray:
-    given = convert.operands(arr, *([obj] if isinstance(obj, GpuArray) else []))[0]
+    given = first_operand(arr, obj)
     array, axis, order = _with_axis(given, axis)
     length, device = array.shape[axis], array.device
     index = obj if isinstance(obj, slice) else _on_either_side(obj)
@@ -78,9 +78,7 @@ def _insertion_points(obj: Any, length: int) -> Any:
 
 @implements(np.insert)
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> GpuArray:
-    given = convert.operands(arr, *(each for each in (obj, values) if isinstance(each, GpuArray)))[
-        0
-    ]
+    given = first_operand(arr, obj, values)
     array, axis, order = _with_axis(given, axis)
     points = _insertion_points(obj, array.shape[axis])
     new: Any = on_device(writes.as_assigned(values, array), array.device)

@@ -126,6 +126,11 @@ def on_device(operand: Any, device: Device) -> GpuArray:
     return operand
 
 
+def first_operand(a: Any, *others: Any) -> GpuArray:
+    """`a` on the device that any of the arguments is on, for reading only."""
+    return convert.operands(a, *(each for each in others if isinstance(each, GpuArray)))[0]
+
+
 def _signed_dtype(dtype: DType) -> DType:
     """What indices are read as. Like NumPy, that wraps a huge uint64 to a negative number."""
     return INT32 if dtype.itemsize < 4 or dtype == INT32 else INT64

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import NDArray
 
 from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, writes
 from ..core.dispatch import implements
@@ -42,11 +43,18 @@ def _joined_layout(layouts: tuple[Layout, ...], axis: int, dtype: DType) -> Layo
                 f"array 0 has shape {first} and array {number} has shape {shape}"
             )
     shape = (*first[:axis], sum(layout.shape[axis] for layout in layouts), *first[axis + 1 :])
-    strides = {
-        tuple(stride * (n != 1) for n, stride in zip(each.shape, each.strides, strict=True))
-        for each in layouts
-    }
-    return contiguous(dtype, shape, memory_order(shape, list(strides)))
+    model = np.concatenate(
+        [_miniature(each) for each in [*dict.fromkeys(layouts), layouts[0]]], axis
+    )
+    return contiguous(dtype, shape, memory_order(model.shape, [model.strides]))
+
+
+def _miniature(layout: Layout) -> NDArray[np.uint8]:
+    """A tiny host array whose axes lie in the same order, to ask NumPy how it would join them."""
+    steps = sorted(map(abs, layout.strides))
+    ranks = [steps.index(abs(stride)) for stride in layout.strides]
+    shape = [min(length, 2) for length in layout.shape]
+    return np.ndarray(shape, np.uint8, bytes(sum(ranks) + 1), 0, ranks)
 
 
 @cache

@@ -9,13 +9,13 @@ import numpy as np
 
 from ..core import GpuArray, convert, elementwise, primitives, storage, writes
 from ..core.dispatch import implements
-from ..core.fallback import run_on_host
 from ..ops.ctype import INT64
 from ..ops.formula import copy, select
 from ..runtime.device import Device
 from ..runtime.discovery import DeviceLike, resolve_device
 from .creation import placement
 from .index_arrays import counting
+from .updates import implements_in_place
 
 
 def _beside_diagonal(
@@ -108,21 +108,18 @@ def _check_cube(array: Any) -> None:
         raise ValueError("All dimensions of input must be of equal length")
 
 
-@implements(np.fill_diagonal)
-def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
-    if not isinstance(a, GpuArray):
-        return run_on_host(np.fill_diagonal, (a, val, wrap), {})
+@implements_in_place(np.fill_diagonal)
+def fill_diagonal(a: GpuArray, val: Any, wrap: bool = False) -> None:
     if a.ndim != 2:
         _check_cube(a)
     writes.check_writable(a)
     if not np.size(val):
-        return None
+        return
     if wrap and a.shape[0] > a.shape[1] + 1:
         a.flat[:: a.shape[1] + 1] = val
     else:
         diagonal = primitives.as_strided(a, (min(a.shape),), (sum(a._layout.strides),))
         diagonal.flat[:] = val
-    return None
 
 
 @implements(np.diag_indices)

@@ -20,8 +20,7 @@ _Placement = tuple[Layout, int, int]
 """A view's layout, its shift in elements, and the flags that it adds."""
 
 _ARRAY_PARAMETER: dict[Function, str] = {
-    **dict.fromkeys([np.swapaxes, np.moveaxis, np.rollaxis, np.squeeze], "a"),
-    **dict.fromkeys([np.expand_dims, np.diagonal], "a"),
+    **dict.fromkeys([np.swapaxes, np.moveaxis, np.rollaxis, np.expand_dims, np.diagonal], "a"),
     **dict.fromkeys([np.flip, np.fliplr, np.flipud, np.rot90], "m"),
     **dict.fromkeys([np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit], "ary"),
     **dict.fromkeys([np.matrix_transpose, np.linalg.matrix_transpose, np.linalg.diagonal], "x"),
@@ -94,6 +93,12 @@ def ravel(a: Any, order: str = "C") -> GpuArray:
 @implements(np.transpose)  # `np.permute_dims` is the same function
 def transpose(a: Any, axes: Any = None) -> GpuArray:
     return views.transpose(_array_or_scalar(a), axes)
+
+
+@implements(np.squeeze)
+def squeeze(a: Any, axis: Any = None) -> GpuArray:
+    array = _array_or_scalar(a)
+    return _view(np.squeeze, array, axis) if array.ndim or axis is not None else array
 
 
 @implements(np.unstack)

@@ -13,6 +13,7 @@ from ..graph.layout import Shape
 from ..ops.ctype import BOOL
 from ..ops.formula import select
 from ..runtime.errors import NotOnDevice
+from .creation import order_like
 from .index_arrays import counting, index_formula, remapped, widened
 
 Pairs = list[list[Any]]
@@ -64,13 +65,13 @@ def roll(a: Any, shift: Any, axis: Any = None) -> GpuArray:
         index = counting(length, array.device)
         step = index_formula("roll", _ROLLED, index.dtype)
         sources[each] = elementwise.apply(step, index, distance % length, length)
-    return remapped(array, sources, array._layout.order)
+    return remapped(array, sources, order_like(array, "K", array.ndim))
 
 
 def _pairs(values: Any, ndim: int) -> Pairs:
     if isinstance(values, GpuArray) and not values.ndim:
         return [[values, values]] * ndim
-    return np.broadcast_to(np.asarray(values), (ndim, 2)).tolist()
+    return [list(pair) for pair in np.broadcast_to(np.asarray(values), (ndim, 2))]
 
 
 def _lengths(values: Any, ndim: int) -> Pairs:
@@ -81,7 +82,9 @@ def _lengths(values: Any, ndim: int) -> Pairs:
         values = by_axis
     if type(values) is not int and (values := np.asarray(values)).dtype.kind != "i":
         raise TypeError("widths and lengths must be of integral type.")
-    pairs = [[values, values]] * ndim if type(values) is int else _pairs(values, ndim)
+    pairs: Pairs = [[values, values]] * ndim
+    if type(values) is not int:
+        pairs = np.broadcast_to(values, (ndim, 2)).tolist()
     if any(min(pair) < 0 for pair in pairs):
         raise ValueError("index can't contain negative values")
     return pairs
@@ -103,12 +106,13 @@ def _with_constants(
 ) -> GpuArray:
     """Replace what `sources` reads from outside the array. Later axes fill the corners."""
     padded, choose = remapped(array, sources, order), select(array.dtype)
-    pairs = None if np.isscalar(values) or np.ndim(values) == 0 else _pairs(values, array.ndim)
+    values = values if isinstance(values, GpuArray) else np.asarray(values)
+    pairs = _pairs(values, array.ndim) if values.ndim else None
     fill = None if pairs else writes.as_assigned(values, array)
     for axis, source in sources.items():
         index = widened(source, array.ndim - 1 - axis)
         if pairs:
-            ends = (writes.as_assigned(value, array) for value in pairs[axis])
+            ends = (value.astype(array.dtype) for value in pairs[axis])
             fill = elementwise.apply(choose, index < 0, *ends)
         test = index_formula("outside", _OUTSIDE, index.dtype, BOOL)
         outside = elementwise.apply(test, index, array.shape[axis])

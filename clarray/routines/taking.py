@@ -11,13 +11,20 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, writes
 from ..core.dispatch import implements
-from ..core.fallback import run_on_host
 from ..core.gpuarray import SCALAR
 from ..ops.formula import select
-from . import updates
 from .compaction import true_positions
-from .index_arrays import as_integers, clip_mode, in_range, on_device, open_grid, widened
+from .index_arrays import (
+    as_integers,
+    clip_mode,
+    first_operand,
+    in_range,
+    on_device,
+    open_grid,
+    widened,
+)
 from .index_keys import Trusted, are_distinct, flat_selection
+from .updates import assign, implements_in_place
 
 
 def _delivered(result: GpuArray, out: Any) -> Any:
@@ -34,7 +41,7 @@ def _delivered(result: GpuArray, out: Any) -> Any:
 def take(
     a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: Any = "raise"
 ) -> Any:
-    array = convert.operands(a, *(each for each in (indices, out) if isinstance(each, GpuArray)))[0]
+    array = first_operand(a, indices, out)
     if axis is None or not array.ndim:
         array, axis = array.reshape(-1), axis or 0
     axis = normalize_axis_index(operator.index(axis), array.ndim)
@@ -66,21 +73,18 @@ def _along_axis(array: GpuArray, indices: Any, axis: int) -> tuple[Any, ...]:
 
 @implements(np.take_along_axis)
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> GpuArray:
-    array = convert.operands(arr, *([indices] if isinstance(indices, GpuArray) else []))[0]
+    array = first_operand(arr, indices)
     if axis is None:
         array, axis = array.reshape(-1), 0
     return array[_along_axis(array, indices, axis)]
 
 
-@implements(np.put_along_axis)
-def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> None:
-    if not isinstance(arr, GpuArray):
-        return run_on_host(np.put_along_axis, (arr, indices, values, axis), {})
+@implements_in_place(np.put_along_axis)
+def put_along_axis(arr: GpuArray, indices: Any, values: Any, axis: int | None) -> None:
     target = arr.reshape(-1) if axis is None else arr
     if target._cell is not arr._cell:
         raise ValueError("with axis=None, the array must be contiguous")
     target[_along_axis(target, indices, axis or 0)] = values
-    return None
 
 
 def _cycled(values: Any, target: GpuArray, shape: tuple[int, ...]) -> Any:
@@ -91,10 +95,8 @@ def _cycled(values: Any, target: GpuArray, shape: tuple[int, ...]) -> Any:
     return np.resize(array, shape) if array.size else None
 
 
-@implements(np.put)
-def put(a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
-    if not isinstance(a, GpuArray):
-        return run_on_host(np.put, (a, ind, v, mode), {})
+@implements_in_place(np.put)
+def put(a: GpuArray, ind: Any, v: Any, mode: Any = "raise") -> None:
     writes.check_writable(a)
     index, mode = as_integers(ind, "safe").reshape(-1), clip_mode(mode)
     if index.size and not a.size:
@@ -103,8 +105,7 @@ def put(a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
     if index.size and values is not None:
         flat = in_range(index, a.size, 0, a.device, mode)
         distinct = mode == "raise" and are_distinct([index], (a.size,))
-        updates.assign(flat_selection(a, flat, a.ndim, distinct), values)
-    return None
+        assign(flat_selection(a, flat, a.ndim, distinct), values)
 
 
 def _mask_for(target: GpuArray, mask: Any, values: Any) -> GpuArray:
@@ -123,26 +124,20 @@ def _mask_for(target: GpuArray, mask: Any, values: Any) -> GpuArray:
     return chosen
 
 
-@implements(np.putmask)
-def putmask(a: Any, /, mask: Any, values: Any) -> None:
-    if not isinstance(a, GpuArray):
-        return run_on_host(np.putmask, (a, mask, values), {})
+@implements_in_place(np.putmask)
+def putmask(a: GpuArray, /, mask: Any, values: Any) -> None:
     chosen = _mask_for(a, mask, values).reshape(a.shape)
     if (repeated := _cycled(values, a, a.shape)) is not None:
         writes.assign(a, elementwise.apply(select(a.dtype), chosen, repeated, a))
-    return None
 
 
-@implements(np.place)
-def place(arr: Any, mask: Any, vals: Any) -> None:
-    if not isinstance(arr, GpuArray):
-        return run_on_host(np.place, (arr, mask, vals), {})
+@implements_in_place(np.place)
+def place(arr: GpuArray, mask: Any, vals: Any) -> None:
     flat = true_positions(_mask_for(arr, mask, vals))
     if (values := _cycled(vals, arr, flat.shape)) is not None:
-        updates.assign(flat_selection(arr, flat, arr.ndim, True), values)
+        assign(flat_selection(arr, flat, arr.ndim, True), values)
     elif flat.size:
         raise ValueError("Cannot insert from an empty array!")
-    return None
 
 
 @implements(np.choose)

@@ -12,7 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from ..core import GpuArray, convert, storage, views
 from ..core.dispatch import implements
 from ..ops.ctype import INT64
-from .index_arrays import as_integers, counting, on_device, remapped
+from .index_arrays import as_integers, counting, first_operand, on_device, remapped
 
 
 @implements(np.tile)
@@ -35,7 +35,7 @@ def tile(A: Any, reps: Any) -> GpuArray:
 
 @implements(np.repeat)
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> GpuArray:
-    array = convert.operands(a, *([repeats] if isinstance(repeats, GpuArray) else []))[0]
+    array = first_operand(a, repeats)
     if axis is None or not array.ndim:
         array, axis = array.reshape(-1), axis or 0
     axis = normalize_axis_index(operator.index(axis), array.ndim)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cache
-
-import numpy as np
+from typing import Any
 
 from ..codegen.vectors import by_member, from_memory, members, to_memory
 from ..core import GpuArray, elementwise, kernels, primitives, storage, views
+from ..core.dispatch import implements
+from ..core.fallback import run_on_host
 from ..ops.ctype import FLOAT16, INT32, DType, memory_type, scalar_type, vector_type
 from ..ops.formula import Formula, cast_code
 from .index_arrays import open_grid, widened
@@ -31,6 +33,24 @@ _WIDE_ATOMICS = {
     "subtract": "atomic_add_by_halves((global uint *)$address, -(ulong)$value)",
 }
 _LEAST_SPAN_BYTES = 256  # so that CPU cores seldom write to one cache line
+
+
+def implements_in_place(function: Callable[..., None]) -> Callable[[Callable[..., None]], Any]:
+    """`implements`, for a function that writes into its first argument. NumPy does a host array."""
+
+    def register(implementation: Callable[..., None]) -> Any:
+        parameter = implementation.__code__.co_varnames[0]
+
+        @implements(function)
+        def routine(*args: Any, **kwargs: Any) -> None:
+            if isinstance(args[0] if args else kwargs.get(parameter), GpuArray):
+                implementation(*args, **kwargs)
+            else:
+                run_on_host(function, args, kwargs)
+
+        return implementation
+
+    return register
 
 
 def assign(selection: Selection, values: GpuArray) -> None:
