@@ -156,6 +156,19 @@ def test_a_mask_or_an_index_that_changed_is_read_again():
         x[index]
 
 
+def test_ranges_and_indices_seen_before_need_no_check():
+    x, labels = ca.asarray(sample((9, 256))), ca.asarray(sample(9, "u1").astype(int))
+    x[:, labels]
+    with ca.profile() as p:
+        x[ca.arange(9), labels] -= 1
+    assert p.bytes_to_host == 0
+    rows = ca.arange(9)
+    rows[3] = 9
+    for outside in (rows, ca.arange(10), ca.arange(-10, 0)):
+        with pytest.raises(IndexError):
+            x[outside]
+
+
 def test_a_table_and_a_masked_scalar_fuse_with_no_download():
     def adjust(table, image):
         result = table[image] * 2

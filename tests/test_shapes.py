@@ -44,7 +44,8 @@ def test_as_strided_stays_on_whole_elements_inside_the_array(shape, strides):
     np.concatenate([m, e, f]), np.concatenate([f, f], 1), np.concatenate([m, v], None)
     np.concat([v, n, [1]]), np.concatenate([v, 1.5], axis=None), np.append(v, 1), np.append(m, m, 0)
     np.concatenate([m[0], m[1]], out=t.reshape(-1)[:14]), np.concatenate([v, v], dtype="f8")
-    np.stack([m, f]), np.stack([m, m * 2], -1), np.stack([f, f]), np.stack([z] * 11), np.stack([v])
+    np.stack([m, f]), np.stack([m, m * 2], -1), np.stack([f, f], 1)
+    np.stack([z] * 11), np.stack([v])
     np.vstack([m, m[0]]), np.hstack([v, z]), np.dstack([u, u, u]), np.column_stack([m, m[:, 0]])
     np.block([[m, m], [f, f]]), np.block([v, z]), np.block(m), np.array([[z, 1], [2, z]], "f4")
     np.r_[v, 0, 1.5], np.r_[1:4, 0:1:3j], np.c_[v, v], np.r_["0,2", v, v], np.r_["1,2,0", v, v]
@@ -99,7 +100,7 @@ def test_shifting(code):
     np.fromfunction(lambda row, column: row * 10, (5, 7), dtype="f4")
     np.mgrid[:5, 1:8], np.mgrid[0:1:5j, -1:2.5:0.5], np.ogrid[:5, 0:1:5j]
     np.mgrid[1:6], np.ogrid[0:1:5j]
-    np.unravel_index(abs(i) * 6, (5, 7)), np.unravel_index(abs(i), (5, 7), "F")
+    np.stack(np.unravel_index(abs(i) * 6, (5, 7)) + np.unravel_index(abs(i), (5, 7), "F"))
     np.unravel_index(9, (5, 7))
     np.ravel_multi_index((abs(i), 2), (6, 7))
     np.ravel_multi_index((i, i), (3, 4), ("wrap", "clip"), "F")

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..core import GpuArray, convert, kernels, primitives, storage
 from ..core.dispatch import implements
+from ..graph.layout import Shape
 from ..ops.ctype import BOOL, INT64, scalar_type
-from .index_arrays import remembered, unravelled
+from .index_arrays import remembered, unravelled, vouch
 from .kernel_files import kernel_source
 
 _MAX_SPANS = 1024
@@ -35,12 +36,19 @@ def true_positions(array: GpuArray) -> GpuArray:
     positions = storage.empty(int(counts.to_numpy().sum()), dtype, device=device)
     if positions.size:
         kernels.launch("list true", source(COUNT=0), *work, [mask, counts], [positions], sizes)
-    return positions
+    return vouch(positions, size, distinct=True)
+
+
+def coordinates(positions: GpuArray, shape: Shape) -> list[GpuArray]:
+    """What `nonzero` gives for the true positions of a mask."""
+    found = zip(unravelled(positions, shape), shape, strict=True)
+    return [vouch(index.astype(INT64), length, len(shape) == 1) for index, length in found]
 
 
 @implements(np.flatnonzero)
 def flatnonzero(a: Any) -> GpuArray:
-    return true_positions(*convert.operands(a)).astype(INT64)
+    (array,) = convert.operands(a)
+    return coordinates(true_positions(array), (array.size,))[0]
 
 
 @implements(np.nonzero)
@@ -48,7 +56,7 @@ def nonzero(a: Any) -> tuple[GpuArray, ...]:
     (array,) = convert.operands(a)
     if not array.ndim:
         raise ValueError("nonzero needs an array with at least one axis: use np.atleast_1d")
-    return tuple(index.astype(INT64) for index in unravelled(true_positions(array), array.shape))
+    return tuple(coordinates(true_positions(array), array.shape))
 
 
 @implements(np.argwhere)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, wraps
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,6 +19,7 @@ from ..ops.formula import Formula, formula
 from ..runtime.device import Device
 
 _Fact = TypeVar("_Fact")
+_CHECKED_FOR_REPEATS = 1 << 12  # host indices; the device copes with more of them sooner
 _MODES = {"clip": "clip", 0: "clip", "wrap": "wrap", 1: "wrap", "raise": "raise", 2: "raise"}
 
 
@@ -44,6 +45,44 @@ def remembered(limit: int) -> Callable[[Callable[[GpuArray], _Fact]], Callable[[
         return recall
 
     return decorate
+
+
+class _Promise(NamedTuple):
+    version: int
+    dtype: DType
+    below: int
+    distinct: bool
+
+
+_promises: WeakKeyDictionary[Cell, _Promise] = WeakKeyDictionary()
+
+
+def vouch(made: GpuArray, below: int, distinct: bool) -> GpuArray:
+    """Note that a new array's values lie in `range(below)`, which spares indices their check."""
+    _promises[made._cell] = _Promise(made._cell.version, made.dtype, below, distinct)
+    return made
+
+
+def _promise(index: Any) -> _Promise | None:
+    found = _promises.get(index._cell) if isinstance(index, GpuArray) else None
+    return found if found and found[:2] == (index._cell.version, index.dtype) else None
+
+
+def are_distinct(indices: Sequence[Any], lengths: Shape, count: int) -> bool:
+    """Whether valid indices, which broadcast to `count` elements, plainly do not repeat."""
+    on_host = {}
+    for axis, index in enumerate(indices):
+        if not isinstance(index, GpuArray):
+            on_host[axis] = index
+        elif index.size == count and index._layout.c_contiguous:
+            promise = _promise(index)
+            if promise and promise.distinct:
+                return True
+    if not on_host or count > _CHECKED_FOR_REPEATS:
+        return False
+    coordinates = [index.astype(np.intp) for index in on_host.values()]
+    flat = np.ravel_multi_index(coordinates, [lengths[axis] for axis in on_host], "wrap")
+    return len(set(np.ravel(flat).tolist())) == count
 
 
 @cache
@@ -148,6 +187,8 @@ def _furthest(index: GpuArray) -> int:
 def _refuse_outside(index: Any, length: int, axis: int) -> None:
     magnitude_bits = 8 * index.itemsize - (index.dtype.kind == "i")
     if not index.size or length >= 1 << magnitude_bits:
+        return
+    if (promise := _promise(index)) and promise.below <= length:
         return
     if isinstance(index, GpuArray) and index.size > 1 and _furthest(index) < length:
         return

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,18 +13,11 @@ from ..core import GpuArray, elementwise, primitives, storage
 from ..core.gpuarray import READ_ONLY, wrap
 from ..graph.layout import Shape, memory_order, runs
 from ..ops.ctype import INT32
-from .compaction import true_positions
-from .index_arrays import in_range, on_device, open_grid, unravelled, widened
+from .compaction import coordinates, true_positions
+from .index_arrays import are_distinct, in_range, on_device, open_grid, unravelled, widened
 
-_CHECKED_FOR_REPEATS = 1 << 14  # host indices; for more, the device is quicker at coping with them
 _EVERYTHING = slice(None)
 _ARRAYS = GpuArray, np.ndarray
-
-
-class Trusted(NamedTuple):
-    """Marks an integer array in an index as in range, which saves the check."""
-
-    array: GpuArray
 
 
 class Key(NamedTuple):
@@ -77,7 +69,7 @@ class Selection(NamedTuple):
 
 def _as_item(item: Any) -> Any:
     """A part of an index as None, an ellipsis, a slice, an int, a mask or an integer array."""
-    if item is None or item is ... or type(item) in (slice, int, Trusted):
+    if item is None or item is ... or type(item) in (slice, int):
         return item
     if not isinstance(item, _ARRAYS):
         if hasattr(item, "__index__") and not isinstance(item, bool | np.bool_):
@@ -157,23 +149,12 @@ def parse(array: GpuArray, key: Any) -> Key:
     return Key(view, terms, tuple(map(sorted(sliced).index, sliced)), place if adjacent else 0)
 
 
-def are_distinct(indices: Sequence[Any], lengths: Shape) -> bool:
-    """Whether valid indices are on the host, and quickly seen to have no repeats."""
-    if any(isinstance(index, GpuArray) for index in indices):
-        return False
-    if np.broadcast(*indices).size > _CHECKED_FOR_REPEATS:
-        return False
-    flat = np.sort(
-        np.ravel_multi_index([i.astype(np.intp) for i in indices], lengths, "wrap"), None
-    )
-    return not (flat[1:] == flat[:-1]).any()
-
-
 def flat_selection(view: GpuArray, flat: GpuArray, axes: int, distinct: bool) -> Selection:
     """Select by C-order positions over the first `axes` axes, without division if they are even."""
     shape, strides = view.shape[:axes], view._layout.strides[:axes]
     if axes != 1 and len(runs(shape, strides)) <= 1:
-        view, shape = view.reshape(math.prod(shape), *view.shape[axes:]), (0,)
+        shape = (math.prod(shape),)
+        view = view.reshape(shape + view.shape[axes:])
     return Selection(view, unravelled(flat, shape), flat.shape, distinct)
 
 
@@ -187,14 +168,16 @@ def select(key: Key, to_write: bool = False) -> Selection:
     view, device = key.view, key.view.device
     if len(key.terms) == 1 and is_mask(mask := key.terms[0][0]):
         return flat_selection(view, true_positions(on_device(mask, device)), mask.ndim, True)
-    indices, axes = [], []
+    indices: list[Any] = []
+    axes: list[int] = []
     for term, axis in key.terms:
         if is_mask(term):
-            found = unravelled(true_positions(on_device(term, device)), term.shape)
+            found = coordinates(true_positions(on_device(term, device)), term.shape)
+            indices += found
+            axes += range(axis, axis + len(found))
         else:
-            found = [term.array if type(term) is Trusted else term]
-        indices += found
-        axes += [axis if found[0] is term else None] * len(found)
+            indices.append(term)
+            axes.append(axis)
     try:
         shape = _broadcast_shape(*(index.shape for index in indices))
     except ValueError as error:
@@ -202,10 +185,10 @@ def select(key: Key, to_write: bool = False) -> Selection:
     if not math.prod(shape):  # nothing is read, so no index is out of range
         return Selection(view, [storage.empty(shape, INT32, device=device)] * len(indices), shape)
     valid = [
-        index if axis is None else in_range(index, length, axis, device)
+        in_range(index, length, axis, device)
         for index, axis, length in zip(indices, axes, view.shape, strict=False)
     ]
-    distinct = to_write and (not indices or are_distinct(indices, view.shape[: len(indices)]))
+    distinct = to_write and (not indices or are_distinct(indices, view.shape, math.prod(shape)))
     return Selection(view, valid, shape, distinct)
 
 

@@ -43,9 +43,8 @@ def _joined_layout(layouts: tuple[Layout, ...], axis: int, dtype: DType) -> Layo
                 f"array 0 has shape {first} and array {number} has shape {shape}"
             )
     shape = (*first[:axis], sum(layout.shape[axis] for layout in layouts), *first[axis + 1 :])
-    model = np.concatenate(
-        [_miniature(each) for each in [*dict.fromkeys(layouts), layouts[0]]], axis
-    )
+    kinds = [*dict.fromkeys(layouts), layouts[0]]  # at least two, so that the axis has a length
+    model = np.concatenate(list(map(_miniature, kinds)), axis)
     return contiguous(dtype, shape, memory_order(model.shape, [model.strides]))
 
 

@@ -14,7 +14,7 @@ from ..ops.ctype import FLOAT16, FLOAT32, INT64, DType
 from ..ops.formula import complex_from_parts
 from ..runtime.discovery import DeviceLike, resolve_device
 from .creation import placement
-from .index_arrays import counting
+from .index_arrays import counting, vouch
 
 
 def on_host(value: Any) -> Any:
@@ -79,6 +79,11 @@ def arange(
     head = np.empty(2, wanted)
     head[0], head[1] = start, start + step if length > 1 else start
     index = counting(length, target)
+    if wanted == INT64:
+        first, second = head.tolist()
+        ends = first, first + (second - first) * (length - 1)
+        values = _progression(head[0], head[1], index)
+        return vouch(values, max(ends) + 1, first != second) if min(ends) >= 0 else values
     if wanted.kind != "c":
         return _progression(head[0], head[1], index)
     parts = [_progression(part[0], part[1], index) for part in (head.real, head.imag)]

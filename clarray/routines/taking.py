@@ -15,15 +15,17 @@ from ..core.gpuarray import SCALAR
 from ..ops.formula import select
 from .compaction import true_positions
 from .index_arrays import (
+    are_distinct,
     as_integers,
     clip_mode,
     first_operand,
     in_range,
     on_device,
     open_grid,
+    vouch,
     widened,
 )
-from .index_keys import Trusted, are_distinct, flat_selection
+from .index_keys import flat_selection
 from .updates import assign, implements_in_place
 
 
@@ -67,8 +69,8 @@ def _along_axis(array: GpuArray, indices: Any, axis: int) -> tuple[Any, ...]:
         raise IndexError("`indices` must be an integer array")
     if indices.ndim != array.ndim:
         raise ValueError("`indices` and `arr` must have the same number of dimensions")
-    grid = open_grid(array.shape, array.device)
-    return *map(Trusted, grid[:axis]), indices, *map(Trusted, grid[axis + 1 :])
+    grid = [vouch(each, each.size, True) for each in open_grid(array.shape, array.device)]
+    return *grid[:axis], indices, *grid[axis + 1 :]
 
 
 @implements(np.take_along_axis)
@@ -104,7 +106,7 @@ def put(a: GpuArray, ind: Any, v: Any, mode: Any = "raise") -> None:
     values = _cycled(v, a, index.shape)
     if index.size and values is not None:
         flat = in_range(index, a.size, 0, a.device, mode)
-        distinct = mode == "raise" and are_distinct([index], (a.size,))
+        distinct = mode == "raise" and are_distinct([index], (a.size,), index.size)
         assign(flat_selection(a, flat, a.ndim, distinct), values)
 
 
@@ -156,4 +158,4 @@ def choose(a: Any, choices: Any, out: Any = None, mode: Any = "raise") -> Any:
     result = options[0]
     for number in range(len(given) > 1, len(given)):
         result = elementwise.apply(select(dtype), index == number, options[number], result)
-    return _delivered(result, out)
+    return _delivered(convert.asarray(result, order="C"), out)
