@@ -2,7 +2,10 @@
 // and up to `span` tiles make one of its `spans`.
 #define DIGITS 256
 #define TILE (GROUP * ITEMS)
-#define EACH_DIGIT for (uint digit = item; digit < DIGITS; digit += GROUP)
+// The group shares out `count` indices. A constant trip count lets the compiler drop the loop.
+#define EACH(index, count) \
+    for (uint turn = 0, index = item; turn < (count + GROUP - 1) / GROUP; turn++, index += GROUP) \
+        if (count % GROUP == 0 || index < count)
 
 typedef struct { long length, tiles, span, spans, shift, is_first, is_last; } Parameters;
 

@@ -74,7 +74,7 @@ void radix_scatter(global const WORD *restrict input, global const uint *restric
     WORD words[ITEMS];
     load_words(words, input + start, count, mine, TEAM);
     size_t span = row * p.spans + tile / (uint)p.span;
-    EACH_DIGIT {
+    EACH(digit, DIGITS) {
         distances[digit] = by_span[span * DIGITS + digit] + by_tile[(size_t)group * DIGITS + digit];
         sums[padded_digit(digit)].y = totals[(size_t)row * DIGITS + digit];
     }
@@ -93,18 +93,18 @@ void radix_scatter(global const WORD *restrict input, global const uint *restric
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    EACH_DIGIT {
+    EACH(digit, DIGITS) {
         uint sum = 0;
         #pragma unroll
         for (uint t = 0; t < TEAMS; t++) sum += team_counts[t][digit];
         sums[padded_digit(digit)].x = sum;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint chunk = item; chunk < 16; chunk += GROUP) chunks[chunk] = sum_chunk(sums + chunk * 17);
+    EACH(chunk, 16) chunks[chunk] = sum_chunk(sums + chunk * 17);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item == 0) sum_chunk(chunks);
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_DIGIT {
+    EACH(digit, DIGITS) {
         uint2 before = sums[padded_digit(digit)] + chunks[digit / 16];
         distances[digit] += before.y - before.x;
         #pragma unroll
