@@ -13,7 +13,7 @@ from .support import assert_same, check, sample
     v[i], v[j], v[[1, 2, 3, 3, -1, 0]], v[host.array([1, 2, 3, 3, 10, 0], "u8")], v[range(6)]
     v[i.astype("i1")], c[i], n[i], v[::-2][i], v[j.T]
     v[[]], e[[]], e[:, i], m[i[:0], 9:], m[[], [99]]
-    m[i], m[:, i], f[i], f[:, i], m[i, ::-1], m[None, i]
+    m[i], m[:, i], f[i], f[:, i], m[i, ::-1], m[None, i], m[j.T]
     m[i, i], m[j, j[0]], m[2, i], m[i, -1], m[..., 0, i]
     t[i, :, i], t[i, ..., 0], t[1, :, i], t[:, 1, ..., i], t[:, i, i], t[i, None, i]
     m[np.ix_(i, [0, 1, 6, 6, 2])], m[i[:, None], i[:5]]

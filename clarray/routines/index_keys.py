@@ -193,9 +193,9 @@ def select(key: Key, to_write: bool = False) -> Selection:
 
 
 def index_order(selection: Selection) -> Shape:
-    """The axes of the broadcast indices, from the slowest in memory."""
+    """The result's indexed axes from the slowest: C order, unless single elements are picked."""
     ndim = len(selection.shape)
-    if ndim < 2:
+    if ndim < 2 or math.prod(selection.sliced_shape) > 1:
         return tuple(range(ndim))
     layouts = [index._layout.padded(ndim) for index in selection.indices]
     strides = [tuple(s * (n > 1) for n, s in zip(a.shape, a.strides, strict=True)) for a in layouts]
