@@ -11,8 +11,7 @@ from .passes import MAX_CHANNELS, repeats_by_channel
 from .writer import Writer
 
 _WORD_TYPES = {4: "uint", 8: "uint2", 16: "uint4"}
-_WORD_ITEMSIZE = 2
-_WINDOW = 8
+_WINDOW = 8  # loads up to this many elements apart share their vectors
 
 
 class Lanes:
@@ -230,7 +229,7 @@ class Lanes:
         ctype, nbytes = f"{memory_type(dtype)}$N", dtype.itemsize * out.width
         if out.traits.gpu and aligned:
             words = f"*(global const {self._word_type(access)} *)({self._address(access, ahead)})"
-        elif out.traits.gpu and nbytes in _WORD_TYPES and dtype.itemsize <= _WORD_ITEMSIZE:
+        elif out.traits.gpu and nbytes in _WORD_TYPES and dtype.itemsize < 4:
             words = (
                 f"load_{nbytes}_bytes((global const uchar *)({self._address(access, 0)}), {ahead})"
             )

@@ -18,8 +18,7 @@ from .lanes import Lanes
 from .widths import CPU_SPAN, CPU_WIDTH, vector_width
 from .writer import KernelCall, Writer
 
-_UNROLL = 4
-_COLUMNS = 32
+_COLUMNS = 16  # vectors of a row that a GPU group takes, where it has many rows
 _BLOCK = 16  # terms that are added up before they join the total, to keep rounding errors small
 _MAX_SERIAL = 64 * _BLOCK  # the most terms for one lane of one item
 _SUM_WIDTH = 4  # float sums on a GPU use one width, since it sets the order of additions
@@ -225,7 +224,7 @@ def _blocks(out: Writer, start: str, end: str, step: str) -> Iterator[str]:
 def _unrolled(out: Writer, loop: str, is_long: bool) -> AbstractContextManager[None]:
     """On a GPU the short body of a long loop is repeated, so that several loads are in flight."""
     short = out.traits.gpu and is_long and len(out.fusion.values) <= 8
-    out.line(f"#pragma unroll {_UNROLL if short else 1}")
+    out.line(f"#pragma unroll {4 if short else 1}")
     return out.block(loop)
 
 

@@ -42,8 +42,8 @@ def run(device: Device, nodes: list[Node]) -> None:
         launches, scratch_slots, passed_through = device.plans[key] = _plan(device, key)
     for slot in passed_through:
         nodes[slot].recomputed = True
-    for _ in range(scratch_slots):
-        nodes.append(Node(key[1]))
+    if scratch_slots:
+        nodes += [Node(key[1]) for _ in range(scratch_slots)]
     take = device.pool.take
     for kernel, call, allocations, finished, unneeded in launches:
         _, items, group, buffers, values, constants, label, bytes_moved, _ = call

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import atexit
+import ctypes
 import os
+import sys
 import threading
 import warnings
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyopencl as cl
@@ -17,9 +19,19 @@ from .memory import Pool
 from .profiling import ACTIVE
 from .traits import Traits
 
-Kernel: TypeAlias = cl.Kernel
 _PACKED_PARAMETERS = np.dtype("V8")  # any void dtype makes pyopencl pass bytes through
 _BUILD_LOCK = threading.Lock()  # warning filters belong to the whole process
+
+
+class Kernel(NamedTuple):
+    handle: cl.Kernel
+    set_arguments: Callable[..., None]
+    pointer: ctypes.c_void_p
+
+
+@lru_cache(maxsize=4096)
+def _size_array(sizes: tuple[int, ...]) -> Any:
+    return ctypes.byref((ctypes.c_size_t * len(sizes))(*sizes))
 
 
 class Device:
@@ -86,7 +98,13 @@ class Device:
             kernel.set_scalar_arg_dtypes([None] * (kernel.num_args - 1) + [_PACKED_PARAMETERS])
         for counters in ACTIVE:
             counters.compiles += 1
-        return kernel
+        return Kernel(kernel, kernel.set_args, ctypes.c_void_p(kernel.int_ptr))
+
+    @cached_property
+    def _enqueue(self) -> Callable[..., int]:
+        """pyopencl makes an event for every launch, which is a quarter of a small one's cost."""
+        loader = ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__)
+        return partial(loader.clEnqueueNDRangeKernel, ctypes.c_void_p(self.queue.int_ptr))
 
     def launch(
         self,
@@ -98,11 +116,16 @@ class Device:
         bytes_moved: int,
     ) -> None:
         """Queue a kernel. The caller holds `lock`, since a kernel stores its arguments."""
+        handle, set_arguments, pointer = kernel
+        set_arguments(*arguments)
         if not ACTIVE:
-            kernel(self.queue, items, group, *arguments)
+            if self._enqueue(
+                pointer, len(items), None, _size_array(items), _size_array(group), 0, None, None
+            ):
+                cl.enqueue_nd_range_kernel(self.queue, handle, items, group)  # raises the error
             return
         self.queue.finish()
-        event = kernel(self._timing_queue, items, group, *arguments)
+        event = cl.enqueue_nd_range_kernel(self._timing_queue, handle, items, group)
         event.wait()
         for counters in ACTIVE:
             counters.add_launch(label, (event.profile.end - event.profile.start) / 1e9, bytes_moved)

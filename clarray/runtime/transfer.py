@@ -20,8 +20,9 @@ from .profiling import ACTIVE
 
 Bytes = NDArray[np.uint8]
 
-_PIECE = 1 << 22
-_STAGED_FROM = 2 * _PIECE
+_PIECE = 8 << 20
+_MAX_LANES = 12
+_STAGED_FROM = 16 << 20
 
 
 class _Staging:
@@ -31,12 +32,12 @@ class _Staging:
     """
 
     def __init__(self, device: Device) -> None:
-        self.lock = threading.Lock()
-        self._lanes = [self._open_lane(device) for _ in range(min(12, os.cpu_count() or 1))]
+        self._lock = threading.Lock()
+        self._context = device.queue.context
+        self._lanes: list[tuple[cl.CommandQueue, Bytes]] = []
 
-    @staticmethod
-    def _open_lane(device: Device) -> tuple[cl.CommandQueue, Bytes]:
-        queue = cl.CommandQueue(device.queue.context)
+    def _open_lane(self) -> tuple[cl.CommandQueue, Bytes]:
+        queue = cl.CommandQueue(self._context)
         pinned = cl.Buffer(queue.context, cl.mem_flags.ALLOC_HOST_PTR, _PIECE)
         access = cl.map_flags.READ | cl.map_flags.WRITE
         return queue, cl.enqueue_map_buffer(queue, pinned, access, 0, (_PIECE,), np.uint8)[0]
@@ -50,8 +51,10 @@ class _Staging:
                 piece = host[start : start + _PIECE]
                 move(queue, piece, pinned[: piece.size], start)
 
-        with self.lock, ThreadPoolExecutor(len(self._lanes)) as threads:
-            list(threads.map(work, self._lanes[: -(-host.size // _PIECE)]))
+        count = min(-(-host.size // _PIECE), _MAX_LANES, os.cpu_count() or 1)
+        with self._lock, ThreadPoolExecutor(count) as threads:
+            self._lanes += [self._open_lane() for _ in range(count - len(self._lanes))]
+            list(threads.map(work, self._lanes[:count]))
 
 
 _staging = cache(_Staging)
