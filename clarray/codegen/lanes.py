@@ -201,6 +201,8 @@ class Lanes:
     def _read_run(self, access: Access) -> str:
         """Read lanes that lie a constant step apart."""
         out, width, step = self.out, self.out.width, self._step(access)
+        if access.source is None and not any(access.strides) and access.offset < MAX_CHANNELS:
+            return f"($I$N)({access.offset})"  # an unrolled channel: choices on it fold away
         if access.source is None:
             steps = out.scaled(access, self.axes[-1], vectors.lane_numbers(width)) if step else "0"
             return f"($I$N)({self.first_offset(access)} + {steps})"
@@ -234,7 +236,8 @@ class Lanes:
                 f"load_{nbytes}_bytes((global const uchar *)({self._address(access, 0)}), {ahead})"
             )
         else:
-            return out.let(ctype, f"vload$N(0, {self._address(access, ahead)})")
+            load = "vload$N(0, " if out.traits.gpu else f"load_unaligned_{memory_type(dtype)}("
+            return out.let(ctype, f"{load}{self._address(access, ahead)})")
         return out.let(ctype, f"as_{ctype}({words})")
 
     def _word_type(self, access: Access) -> str:
@@ -299,7 +302,7 @@ class Lanes:
                 elif aligned and start.source.base == NO_BASE:
                     out.line(f"store_aligned_{ctype}({word}, {address}, {out.streaming()});")
                 else:
-                    out.line(f"vstore$N({word}, 0, {address});")
+                    out.line(f"store_unaligned_{ctype}({word}, {address});")
         with out.block("else"):
             if out.traits.gpu or not linear:
                 self._store_lanes(start, dict(enumerate(channels)))

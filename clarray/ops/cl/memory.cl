@@ -28,6 +28,17 @@ uint4 load_16_bytes(global const uchar *address, int ahead) {
     return (uint4)(funnel(t0, t1, bits), funnel(t1, t2, bits), funnel(t2, t3, bits), funnel(t3, t4, bits));
 }
 
+// One instruction on a CPU, where some runtimes build vloadN and vstoreN from single elements.
+$T load_unaligned_$t(global const $t *address) {
+    typedef $T __attribute__((aligned(1))) loose;
+    return *(global const loose *)address;
+}
+
+void store_unaligned_$t($T x, global $t *address) {
+    typedef $T __attribute__((aligned(1))) loose;
+    *(global loose *)address = x;
+}
+
 // Writes past the cache when `streaming`. `volatile` keeps the compiler from merging the branches.
 void store_aligned_$t($T x, global $t *address, bool streaming) {
 #if defined(__has_builtin)
@@ -53,8 +64,8 @@ $T gather_$t(global const $t *data, $I$N offsets) {
 // Rolls, pads and picks of whole rows mostly ask for neighbours, which a CPU loads far faster.
 $T gather_runs_$t(global const $t *data, $I$N offsets) {
     const $I steps[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    if (all(offsets == offsets.s0 + vload$N(0, steps))) return vload$N(0, data + offsets.s0);
-    return gather_$t(data, offsets);
+    bool is_run = all(offsets == offsets.s0 + vload$N(0, steps));
+    return is_run ? load_unaligned_$t(data + offsets.s0) : gather_$t(data, offsets);
 }
 
 void scatter_$t($T x, global $t *data, $I$N offsets, $I count) {
