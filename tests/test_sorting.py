@@ -29,7 +29,7 @@ def test_long_rows(dtype, use_traits):
 def test_lengths_around_each_kernels_limits(use_traits):
     use_traits(gpu=True, compute_units=1)
     shapes = [(700, 1), (700, 2), (99, 3), (5, 512), (3, 513), (2, 1024), (5, 1025), (2, 4096)]
-    for shape in [*shapes, (4097,), (40, 5000), (8192,), (300_001,)]:
+    for shape in [*shapes, (4097,), (8192,), (9217,), (40, 5000), (2, 8192), (300_001,)]:
         assert_sorts_stably(with_ties(shape, "f4"))
     for host in np.zeros(LONG, "f4"), np.full(LONG, np.nan, "f4"), -np.arange(LONG, dtype="f4"):
         assert_sorts_stably(host)
@@ -38,7 +38,7 @@ def test_lengths_around_each_kernels_limits(use_traits):
 @pytest.mark.parametrize("traits", [{"group_size": 1}, {"local_bytes": 8192}], ids=str)
 def test_weak_devices(traits, use_traits):
     use_traits(gpu=True, **traits)
-    host = with_ties(5003, "i2")
+    host = with_ties((2, 5003), "i2")
     assert_same(np.argsort(ca.asarray(host)), np.argsort(host, stable=True))
 
 

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from ..core import GpuArray, convert, ufuncs
+from ..core import GpuArray, convert
 from ..core.dispatch import Function, implements
 from ..ops.ctype import FLOAT16, FLOAT32, INT64, DType
 from ..runtime.errors import NotOnDevice
+from . import folding
 from .sort_rows import sorted_rows, take_in_rows
 
 Rank = Callable[[Any, Any], Any]
@@ -80,10 +81,7 @@ class _Sorted:
 
 
 def _delivered(result: GpuArray, out: Any) -> Any:
-    outs = ufuncs.normalize_out(out)
-    if out is not None and out.shape != result.shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has {result.shape}")
-    return ufuncs.deliver([result if result.ndim else result[()]], outs)[0]
+    return folding.deliver(result if result.ndim else result[()], out)
 
 
 def _without_data(function: Function, array: GpuArray, out: Any, *args: Any, **options: Any) -> Any:

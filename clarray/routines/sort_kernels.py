@@ -16,6 +16,7 @@ from .sort_keys import keyed_source
 _UINT32 = np.dtype(np.uint32)
 _DIGITS = 256
 _MERGE_ITEMS = (4, 16)
+_UNIT_SEARCHES = 1 << 17  # what a compute unit does in the time of a radix sort's launches
 _RADIX_ITEMS = 16
 _MATCH = 0
 _GROUPS_PER_UNIT = 8
@@ -25,10 +26,14 @@ _OFFSET_COLUMNS = 8
 def sort_rows(rows: GpuArray, values: bool, order: bool) -> tuple[GpuArray, GpuArray]:
     """The sorted values and their int64 positions. One that is not asked for is a placeholder."""
     rows, traits = kernels.dense(rows), rows.device.traits
+    length, room = rows.shape[-1], traits.local_bytes // (rows.itemsize + 2)
     for items in _MERGE_ITEMS:
-        capacity = traits.group_size * items
-        if rows.shape[-1] <= capacity <= traits.local_bytes // (rows.itemsize + 2):
-            return _merge_sort(rows, items, values, order)
+        if length <= traits.group_size * items <= room:
+            return _merge_sort(rows, length, items, values, order)
+    run = traits.group_size * _MERGE_ITEMS[0]
+    searches = length * length // run
+    if rows.size == length and run <= room and searches <= traits.compute_units * _UNIT_SEARCHES:
+        return _merge_runs(*_merge_sort(rows, run, _MERGE_ITEMS[0], True, order), run, order)
     return _radix_sort(rows, order)
 
 
@@ -36,18 +41,33 @@ def _output(rows: GpuArray, dtype: DType, wanted: bool = True) -> GpuArray:
     return storage.empty(rows.shape if wanted else 1, dtype, device=rows.device)
 
 
-def _merge_sort(rows: GpuArray, items: int, values: bool, order: bool) -> tuple[GpuArray, GpuArray]:
-    group, length = rows.device.traits.group_size, rows.shape[-1]
+def _merge_sort(
+    rows: GpuArray, length: int, items: int, values: bool, order: bool
+) -> tuple[GpuArray, GpuArray]:
+    group = rows.device.traits.group_size
     per_group = group * items // length * length
     outputs = _output(rows, rows.dtype, values), _output(rows, INT64, order)
     kernels.launch(
-        "merge sort",
+        "merge_sort",
         keyed_source(rows.dtype, "merge_sort", GROUP=group, ITEMS=items),
         (-(-rows.size // per_group) * group,),
         (group,),
         [rows],
         outputs,
         (rows.size, length, per_group, values, order),
+    )
+    return outputs
+
+
+def _merge_runs(
+    runs: GpuArray, origins: GpuArray, run: int, order: bool
+) -> tuple[GpuArray, GpuArray]:
+    group = runs.device.traits.group_size
+    outputs = _output(runs, runs.dtype), _output(runs, INT64, order)
+    source = keyed_source(runs.dtype, "merge_runs", RUN=run)
+    items = -(-runs.size // group) * group
+    kernels.launch(
+        "merge_runs", source, (items,), (group,), [runs, origins], outputs, (runs.size, order)
     )
     return outputs
 
@@ -89,6 +109,13 @@ def _radix_sort(rows: GpuArray, indexed: bool) -> tuple[GpuArray, GpuArray]:
         launch("radix_offsets", count * _DIGITS // columns, [], [by_span, totals], COLUMNS=columns)
         inputs = rows, order, by_tile, by_span, totals
         rows, order = _output(rows, dtype), _output(rows, INT64 if is_last else _UINT32, indexed)
-        launch("radix_scatter", count * tiles, inputs, [rows, order], INDEXED=int(indexed), MATCH=_MATCH)
+        launch(
+            "radix_scatter",
+            count * tiles,
+            inputs,
+            [rows, order],
+            INDEXED=int(indexed),
+            MATCH=_MATCH,
+        )
         del inputs  # the next pass takes these buffers again
     return rows, order

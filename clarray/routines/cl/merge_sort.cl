@@ -1,5 +1,6 @@
 // Sorts as many whole rows as fit in local memory. In each round an element finds its place among
 // two sorted runs by a binary search of the other run. Ties go to the left run, which is stable.
+// The last row may be cut short.
 typedef struct { long size, length, per_group, writes_values, writes_order; } Parameters;
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
@@ -36,7 +37,7 @@ void merge_sort(global const WORD *restrict input, global WORD *values, global l
             int step = max(range / 2, 1);
             #pragma unroll
             for (int i = 0; i < ITEMS; i++) {
-                int probe = place[i] + step - 1, last = row[i] + length - 1;
+                int probe = place[i] + step - 1, last = min(row[i] + length, count) - 1;
                 WORD other = keys[min(probe, last)];
                 bool precedes = other < key[i] || (other == key[i] && (column[i] & run));
                 place[i] += precedes && probe <= last ? step : 0;

@@ -135,14 +135,20 @@ void radix_scatter(global const WORD *restrict input, global const uint *restric
     barrier(CLK_LOCAL_MEM_FENCE);
 
     output += row_start;
-    #pragma unroll
-    for (uint i = 0; i < ITEMS; i++) {
-        uint place = item + i * GROUP;
-        WORD word = shared.staged.words[place];
-        uint target = distances[digit_of(word, shift)] + place;
-        uint origin = INDEXED ? shared.staged.origins[place] : 0;
-        if (place < count) output[target] = word;
-        if (INDEXED && place < count && p.is_last) ((global long *)order + row_start)[target] = origin;
-        if (INDEXED && place < count && !p.is_last) (order + row_start)[target] = origin;
+    order += p.is_last ? 2 * row_start : row_start;
+#define WRITE(place) { \
+        WORD word = shared.staged.words[place]; \
+        uint target = distances[digit_of(word, shift)] + place; \
+        uint origin = INDEXED ? shared.staged.origins[place] : 0; \
+        output[target] = word; \
+        if (INDEXED && p.is_last) ((global long *)order)[target] = origin; \
+        if (INDEXED && !p.is_last) order[target] = origin; \
+    }
+    if (count == TILE) {
+        #pragma unroll
+        for (uint i = 0; i < ITEMS; i++) WRITE(item + i * GROUP);
+    } else {
+        #pragma unroll 1
+        for (uint place = item; place < count; place += GROUP) WRITE(place);
     }
 }
