@@ -107,6 +107,14 @@ def accumulator_dtype(dtype: DType) -> DType:
     return FLOAT32 if dtype == FLOAT16 else dtype
 
 
+def ready_to_accumulate(array: GpuArray, dtype: DType) -> GpuArray:
+    """Kernels cast to the accumulator as they load, which would skip a rounding or a warning."""
+    given = array._layout.dtype
+    if (given.kind == "c" or dtype.char == "e") and given != dtype:
+        return convert.cast(array, dtype)
+    return array
+
+
 @cache
 def neutral(ufunc: np.ufunc, dtype: DType) -> Any:
     """A term that changes no result."""
@@ -165,15 +173,14 @@ def fold(
     plan = _plan(ufunc, array._layout, as_axis(axis), dtype, getattr(target, "dtype", None))
     axes, length, result_dtype, combine, identity = plan
     refuse_trapped_errors(result_dtype)
-    masked = where is not True and where is not ABSENT
+    masked = is_mask(where)
     if initial is None or initial is ABSENT:
         if (masked or not length) and (initial is None or ufunc.identity is None):
             ufunc.reduce(np.zeros(0), initial=initial, where=not masked)  # raises
         initial = None
     else:
         initial = starting_value(initial, result_dtype, array)
-    if array.dtype.kind == "c" or result_dtype == FLOAT16:
-        array = array.astype(result_dtype, copy=False)
+    array = ready_to_accumulate(array, result_dtype)
     if masked:
         total = combine.output
         operands = as_mask(where, array), array, neutral(ufunc, total)
@@ -190,8 +197,7 @@ def fold(
         result = elementwise.apply(step, initial, result)
     if result._layout.dtype != result_dtype:
         result = elementwise.apply(copy(result_dtype), result)
-    if keepdims and keepdims is not ABSENT:
-        keep_axes(result, axes)
+    keep_axes(result, axes, keepdims)
     return result if out is None else deliver(result, out)
 
 
@@ -203,15 +209,19 @@ def starting_value(initial: Any, dtype: DType, array: GpuArray) -> Any:
     return value.astype(dtype)
 
 
+def is_mask(where: Any) -> bool:
+    return where is not True and where is not ABSENT
+
+
 def as_mask(where: Any, array: GpuArray) -> GpuArray:
     """`where=`, stretched to the array's shape."""
     mask = convert.asarray(where, None if hasattr(where, "dtype") else bool, device=array.device)
     return views.broadcast(mask.astype(BOOL, casting="safe", copy=False), array.shape)
 
 
-def keep_axes(result: GpuArray, axes: Shape) -> GpuArray:
-    """Put the reduced axes back into a new result, with length 1."""
-    if axes:
+def keep_axes(result: GpuArray, axes: Shape, keepdims: Any) -> GpuArray:
+    """Put the reduced axes back into a new result, with length 1, if `keepdims` asks for that."""
+    if keepdims and keepdims is not ABSENT and axes:
         result._layout, result._flags = _with_axes(result._layout, axes), 0
     return result
 
@@ -224,6 +234,11 @@ def _with_axes(layout: Layout, axes: Shape) -> Layout:
     slowest_first = iter(layout.order)
     order = [kept[next(slowest_first)] if axis in kept else axis for axis in range(ndim)]
     return contiguous(layout.dtype, shape, order)
+
+
+def cut(array: Any, axis: int, start: int | None, stop: int | None = None) -> Any:
+    """A slice along a non-negative axis."""
+    return array[(*(slice(None),) * axis, slice(start, stop))]
 
 
 def without_nans(array: GpuArray, replacement: Any) -> GpuArray:

@@ -9,10 +9,15 @@ import numpy as np
 
 from ..core.dispatch import implements
 from ..ops.ctype import BOOL
-from .folding import ABSENT, as_array, fold
+from .folding import ABSENT, as_array, fold, without_nans
 
-implements(np.sum)(functools.partial(fold, np.add))
-implements(np.prod)(functools.partial(fold, np.multiply))
+
+def _register_total(ufunc: np.ufunc, plain: Any, skipping_nans: Any) -> None:
+    implements(plain)(functools.partial(fold, ufunc))
+
+    @implements(skipping_nans)
+    def total_of_numbers(a: Any, *args: Any, **kwargs: Any) -> Any:
+        return fold(ufunc, without_nans(as_array(a), ufunc.identity), *args, **kwargs)
 
 
 def _register_extreme(ufunc: np.ufunc, *functions: Any) -> None:
@@ -36,6 +41,8 @@ def _register_truth_test(ufunc: np.ufunc, function: Any) -> None:
         return fold(ufunc, a, axis, BOOL, out, keepdims, ABSENT, where)
 
 
+_register_total(np.add, np.sum, np.nansum)
+_register_total(np.multiply, np.prod, np.nanprod)
 _register_extreme(np.minimum, np.min, np.amin)
 _register_extreme(np.maximum, np.max, np.amax)
 _register_extreme(np.fmin, np.nanmin)

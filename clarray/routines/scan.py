@@ -10,14 +10,14 @@ import numpy as np
 
 from ..core import GpuArray, convert, kernels, storage
 from ..graph.layout import Layout, contiguous
-from ..ops.ctype import FLOAT16, DType
+from ..ops.ctype import DType
 from ..runtime.traits import Traits
-from .folding import REORDERABLE, accumulator_dtype, refuse_trapped_errors
+from .folding import REORDERABLE, accumulator_dtype, ready_to_accumulate, refuse_trapped_errors
 from .scan_source import WIDTH, scan_source
 
 # These two drop the sign of a term, so they have no neutral value that would keep the first.
 _IN_PARALLEL = REORDERABLE - {np.hypot, np.gcd}
-_GROUPS_PER_UNIT = 4
+_GROUPS_PER_UNIT = 3  # as many as run at once: a last, partial wave would leave most units idle
 _RUN_BYTES = 64
 _COALESCED = 32  # columns from which neighbouring GPU items can each take their own
 _GPU_BATCH = 16  # loads in flight for each item
@@ -50,8 +50,7 @@ def scan(ufunc: np.ufunc, array: GpuArray, axis: int, dtype: DType) -> GpuArray:
     layout, device = array._layout, array.device
     if not layout.size:
         return storage.allocate(contiguous(dtype, layout.shape), device)
-    if dtype == FLOAT16 or layout.dtype.kind == "c":
-        array = array.astype(dtype, copy=False)
+    array = ready_to_accumulate(array, dtype)
     if not array._layout.is_dense_in(array._layout.order):
         array = convert.cast(array, array.dtype)
     plan = _plan(ufunc, array._layout, axis, dtype, device.traits)
@@ -66,6 +65,32 @@ def scan(ufunc: np.ufunc, array: GpuArray, axis: int, dtype: DType) -> GpuArray:
             [array],
             [totals if totals_only else result, totals],
             (kernels.element_offset(array), *plan.parameters, totals_only),
+            WIDTH,
+        )
+    return result
+
+
+def join_segments(
+    ufunc: np.ufunc, array: GpuArray, starts: GpuArray, axis: int, dtype: DType
+) -> GpuArray:
+    """`ufunc.reduceat` in `dtype`, for int64 `starts` that are in range."""
+    refuse_trapped_errors(dtype)
+    array, shape = kernels.dense(ready_to_accumulate(array, dtype)), array.shape
+    result = storage.empty(
+        (*shape[:axis], len(starts), *shape[axis + 1 :]), dtype, "C", array.device
+    )
+    if result.size:
+        parallel, group = ufunc in _IN_PARALLEL, min(64, array.device.traits.group_size)
+        total = accumulator_dtype(dtype) if parallel else dtype
+        outer, inner = math.prod(shape[:axis]), math.prod(shape[axis + 1 :])
+        kernels.launch(
+            f"{ufunc.__name__}.reduceat",
+            scan_source("segments", ufunc, array.dtype, total, dtype, IN_BLOCKS=int(parallel)),
+            (-(-result.size // group) * group,),
+            (group,),
+            [array, kernels.dense(starts)],
+            [result],
+            (0, outer, shape[axis], inner, len(starts), 0, 0, 0),
             WIDTH,
         )
     return result

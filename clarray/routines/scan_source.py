@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cache
-from importlib import resources
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ..codegen.vectors import from_memory, to_memory
 from ..ops.ctype import FLOAT16, DType, memory_type, scalar_type, specialize, vector_type
 from ..ops.formula import Formula, cast_code
 from .folding import combining, literal, neutral
+from .kernel_files import kernel_source
 
 WIDTH = 2
 """The narrowest vector. Only its first lane is kept, so compilers drop the other."""
@@ -34,7 +34,7 @@ def _returning_first_lane(dtype: DType, ctype: str, vector: str) -> str:
 
 def _join_body(combine: Formula) -> str:
     dtype, ctype = combine.output, scalar_type(combine.output)
-    code = combine.code.replace("$0", "x").replace("$1", "y")
+    code, steps = (c.replace("$0", "x").replace("$1", "y") for c in (combine.code, combine.steps))
     if combine.lanewise:
         kind = vector_type(dtype).removesuffix("$N")
         x, y = (f"{{{name}.x, {name}.y}}" if dtype.kind == "c" else name for name in "ab")
@@ -42,7 +42,7 @@ def _join_body(combine: Formula) -> str:
         code = _spread(dtype, ctype, "joined", ("re", "im"))
     else:
         x, y = (_spread(dtype, ctype, name) for name in "ab")
-        head = f"{vector_type(dtype)} x = {x}, y = {y};"
+        head = f"{vector_type(dtype)} x = {x}, y = {y}; {steps}"
     code = f"round_half({code})" if dtype == FLOAT16 else code
     return f"{head} {_returning_first_lane(dtype, ctype, code)}"
 
@@ -51,18 +51,18 @@ def _join_body(combine: Formula) -> str:
 def scan_source(
     form: str, ufunc: np.ufunc, given: DType, total: DType, result: DType, **sizes: int
 ) -> str:
-    """The kernel in cl/scan_`form`.cl, which reads `given`, joins in `total` and writes `result`."""
+    """cl/scan_`form`.cl, made to read `given`, join in `total` and write `result`."""
     stored, ctype, written = memory_type(given), scalar_type(total), memory_type(result)
-    term = f"{vector_type(given)} term = {from_memory(given, 'bits')};"
     taken = _returning_first_lane(total, ctype, cast_code(given, total, "term"))
     bits_type = vector_type(given) if given.kind == "c" else f"{stored}$N"
+    bits = f"{bits_type} bits = {_spread(given, stored, 'a')};"
+    term = f"{vector_type(given)} term = {from_memory(given, 'bits')};"
     given_back = to_memory(result, _spread(total, ctype, "a"))
     lines = [
-        *(f"#define {name} {size}" for name, size in sizes.items()),
         f"typedef {_element_type(given, stored)} Input;",
         f"typedef {_element_type(total, ctype)} Value;",
         f"typedef {_element_type(result, written)} Output;",
-        f"Value take(Input a) {{ {bits_type} bits = {_spread(given, stored, 'a')}; {term} {taken} }}",
+        f"Value take(Input a) {{ {bits} {term} {taken} }}",
         f"Value join(Value a, Value b) {{ {_join_body(combining(ufunc, total))} }}",
         f"Output give(Value a) {{ {_returning_first_lane(result, written, given_back)} }}",
     ]
@@ -72,6 +72,4 @@ def scan_source(
             value = -value  # adding +0 would change the sign of -0
         start = _returning_first_lane(total, ctype, specialize(literal(value), total))
         lines.append(f"Value neutral(void) {{ {start} }}")
-    folder = resources.files(__package__) / "cl"
-    files = [(folder / f"{name}.cl").read_text("utf-8") for name in ("scan", f"scan_{form}")]
-    return "\n".join([*lines, "", *files])
+    return "\n".join([*lines, kernel_source("scan", f"scan_{form}", **sizes)])
