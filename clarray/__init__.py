@@ -15,6 +15,7 @@ from .core.storage import evaluate, explain, synchronize
 from .namespace import vectorize
 from .routines.conversion import array, asarray
 from .routines.extras import prelu, squared_diff
+from .routines.grids import c_, mgrid, ogrid, r_
 from .routines.quantization import dequantize, quantize
 from .runtime.device import Device
 from .runtime.discovery import devices, set_device
@@ -34,14 +35,18 @@ __all__ = [
     "activations",
     "array",
     "asarray",
+    "c_",
     "dequantize",
     "devices",
     "evaluate",
     "explain",
+    "mgrid",
     "ndarray",
+    "ogrid",
     "prelu",
     "profile",
     "quantize",
+    "r_",
     "set_device",
     "squared_diff",
     "synchronize",
