@@ -13,7 +13,7 @@ from .kernel_files import kernel_source
 _UINT32 = np.dtype(np.uint32)
 _TABLE_LIMIT = 2**31  # elements for one table, whose counts are uint32
 _BANKS = 32
-_SLOTS = 8192
+_SLOTS = 257 * _BANKS  # a table in each bank for all the bytes and a spare bin
 _GROUPS_PER_UNIT = 6
 _ELEMENTS_PER_GROUP = 16384
 
@@ -53,8 +53,8 @@ def _index_type(indices: GpuArray) -> str:
 def _count_shared(indices: GpuArray, bins: int) -> GpuArray:
     traits, size = indices.device.traits, indices.size
     slots = min(_SLOTS, traits.local_bytes // 4)
-    slots *= bins <= slots
-    copies = min(_BANKS, 1 << max((slots // bins).bit_length() - 1, 0))
+    slots *= bins < slots
+    copies = min(_BANKS, 1 << max((slots // (bins + 1)).bit_length() - 1, 0))
     count = -(-size // _TABLE_LIMIT)
     groups = min(-(-size // _ELEMENTS_PER_GROUP), traits.compute_units * _GROUPS_PER_UNIT)
     group = traits.group_size

@@ -1,5 +1,6 @@
 // GPU: counts how often each index below `bins` occurs. With SLOTS, a group counts in local memory
 // first, in `copies` interleaved tables, so that neighbouring items use different memory banks.
+#define LOADS 4
 #define LANES (16 / sizeof(INDEX))
 
 typedef struct { long size, bins, copies, tables; } Parameters;
@@ -11,22 +12,25 @@ void count_shared(global const uint4 *restrict indices, global uint *tables, con
 #if SLOTS
     local uint counts[SLOTS];
     uint bins = p.bins;
-    for (uint slot = item; slot < bins * copies; slot += GROUP) counts[slot] = 0;
+    for (uint slot = item; slot < (bins + 1) * copies; slot += GROUP) counts[slot] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     local uint *mine = counts + (item & (copies - 1));
-#define COUNT(index) if (index < bins) atomic_inc(mine + (uint)index * copies)
+    // Any other index goes to a spare bin, which saves a branch.
+#define COUNT(index) atomic_inc(mine + (index < bins ? (uint)index : bins) * copies)
 #else
 #define COUNT(index) if (index < p.bins) atomic_inc(table + index)
 #endif
 
-    size_t vectors = p.size / LANES;
-    #pragma unroll 2
-    for (size_t at = get_global_id(0); at < vectors; at += get_global_size(0)) {
-        union { uint4 bits; INDEX lanes[LANES]; } vector = {indices[at]};
+    size_t tiles = p.size / (GROUP * LOADS * LANES);
+    for (size_t tile = get_group_id(0); tile < tiles; tile += get_num_groups(0)) {
+        union { uint4 vectors[LOADS]; INDEX lanes[LOADS * LANES]; } loaded;
         #pragma unroll
-        for (uint lane = 0; lane < LANES; lane++) COUNT(vector.lanes[lane]);
+        for (uint i = 0; i < LOADS; i++) loaded.vectors[i] = indices[(tile * LOADS + i) * GROUP + item];
+        #pragma unroll
+        for (uint i = 0; i < LOADS * LANES; i++) COUNT(loaded.lanes[i]);
     }
-    for (size_t at = vectors * LANES + get_global_id(0); at < p.size; at += get_global_size(0))
+    size_t rest = tiles * GROUP * LOADS * LANES;
+    for (size_t at = rest + get_global_id(0); at < p.size; at += get_global_size(0))
         COUNT(((global const INDEX *)indices)[at]);
 
 #if SLOTS
