@@ -65,9 +65,8 @@ def train_network(np, table, rounds):
     return loss, w1, w2
 
 
-def gaussian_elimination(np, system, rounds):
-    n = min(rounds, len(system))
-    a, b = system[:n, :n].copy(), system[:n, -1].copy()
+def solve(np, a, b):
+    a, b, n = a.copy(), b.copy(), len(b)
     for k in range(n):
         pivot = k + np.argmax(np.abs(a[k:, k]))
         if pivot != k:
@@ -80,6 +79,13 @@ def gaussian_elimination(np, system, rounds):
     x = np.zeros_like(b)
     for i in reversed(range(n)):
         x[i] = (b[i] - a[i, i + 1 :] @ x[i + 1 :]) / a[i, i]
+    return x
+
+
+def gaussian_elimination(np, system, rounds):
+    x = system[:, -1]
+    for _ in range(rounds):
+        x = solve(np, system[:, :-1], x / np.abs(x).max())
     return x
 
 

@@ -1,5 +1,7 @@
 """How many kernels run and are built, and how much memory they take."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -102,19 +104,21 @@ def test_new_sizes_and_scalars_build_nothing():
 
 
 def test_a_loop_that_is_never_read_stops_building():
-    def iterate(x, v, rounds):
-        for step in range(rounds):
+    def spring(x, v):
+        for step in itertools.count():
             v = v * 0.9 - x * (0.01 + step * 1e-6)
             x = x + v
-        return x, v
+            if step in (200, 2200):
+                yield x, v
 
     hosts = sample(64), sample(64, seed=1)
-    x, v = iterate(*to_device(hosts), 300)
+    states, expected = spring(*to_device(hosts)), spring(*hosts)
+    next(states), next(expected)
     with ca.profile() as counts:
-        x, v = iterate(x, v, 2000)
+        last = next(states)
     assert counts.compiles == 0
     assert 0 < counts.launches < 500
-    assert_same((x, v), iterate(*iterate(*hosts, 300), 2000))
+    assert_same(last, next(expected))
 
 
 def test_a_loop_over_fresh_inputs_keeps_few_of_them():

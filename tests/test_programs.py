@@ -14,7 +14,7 @@ INPUT_SHAPES = {
     programs.n_body: (50, 7),
     programs.mandelbrot: (2, 40, 50),
     programs.train_network: (64, 24),
-    programs.gaussian_elimination: (14, 15),
+    programs.gaussian_elimination: (8, 9),
     programs.game_of_life: (33, 47),
     programs.conjugate_gradient: (200, 30),
     programs.equalize_and_find_edges: (61, 83),
