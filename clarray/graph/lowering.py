@@ -22,7 +22,7 @@ from ..codegen.fusion import (
     Value,
     ValueList,
 )
-from ..ops.formula import copy
+from ..ops.formula import Formula, copy
 from .layout import Shape, dense_strides, runs
 from .node import Role
 from .outline import Outline
@@ -173,10 +173,9 @@ class _Lowering:
         (source,), spec = self.graph.args[slot], self.graph.specs[slot]
         (reducer, length), dtype = spec.detail, spec.layout.dtype
         steps, start = tuple(step * length for step in index[0]), index[1] * length
-        total = self._value(source, (steps, start))
-        if length == 1:
-            return self.values.add(Value(Kind.MAP, dtype, copy(dtype), (total,)))
-        for position in range(start + 1, start + length):
+        identity = Formula("identity", reducer.identity, (), dtype, 0)
+        total = self.values.add(Value(Kind.MAP, dtype, identity))
+        for position in range(start, start + length):
             term = self._value(source, (steps, position))
             total = self.values.add(Value(Kind.MAP, dtype, reducer.combine, (total, term)))
         return total
