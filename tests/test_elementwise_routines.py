@@ -163,7 +163,7 @@ def test_piecewise():
     def pieces(x):
         return (
             np.piecewise(x, [x < 0, x > 2], [-1, lambda v, k: v * k, lambda v, k: v + k], 3),
-            np.piecewise(x, x < 0, [np.negative]),
+            np.piecewise(x[0], x[0] < 0, [np.negative]),
             np.piecewise(x, [x > 1000, x < 1, x < 0], [np.max, 1, 2]),
         )
 

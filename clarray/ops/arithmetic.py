@@ -52,7 +52,7 @@ CLIP = Op(
 _SQUARE = {"iu": "as_$T(as_$U($0) * as_$U($0))", "f": "$0 * $0", "c": "complex_multiply_$t($0, $0)"}
 _POWER = {
     "iu": "integer_power_$t($0, $1)",
-    "f": "pow($0, $1)",
+    "f": "real_power_$t($0, $1)",
     "c": "complex_power_$t($0, $1)",
 }
 

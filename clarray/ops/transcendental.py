@@ -5,9 +5,9 @@ import numpy as np
 from .op import Op
 
 
-def _builtin(ufunc: np.ufunc, name: str, cost: int) -> Op:
+def _builtin(ufunc: np.ufunc, name: str, cost: int, real: str = "") -> Op:
     """OpenCL's function for real numbers, and the helper named after it for complex ones."""
-    return Op(ufunc, {"f": f"{name}($0)", "c": f"complex_{name}_$t($0)"}, cost)
+    return Op(ufunc, {"f": real or f"{name}($0)", "c": f"complex_{name}_$t($0)"}, cost)
 
 
 _TO_DEGREES = {"f": "$0 * (($T)(180) / pi_$t())"}
@@ -21,10 +21,10 @@ ROWS = (
     _builtin(np.log, "log", 8),
     _builtin(np.log2, "log2", 8),
     _builtin(np.log10, "log10", 8),
-    _builtin(np.log1p, "log1p", 10),
-    _builtin(np.sin, "sin", 10),
-    _builtin(np.cos, "cos", 10),
-    _builtin(np.tan, "tan", 14),
+    _builtin(np.log1p, "log1p", 10, real="copysign(log1p($0), $0)"),  # PoCL loses a tiny sign
+    _builtin(np.sin, "sin", 10, real="sine_$t($0)"),
+    _builtin(np.cos, "cos", 10, real="cosine_$t($0)"),
+    _builtin(np.tan, "tan", 14, real="tangent_$t($0)"),
     _builtin(np.arcsin, "asin", 12),
     _builtin(np.arccos, "acos", 12),
     _builtin(np.arctan, "atan", 12),

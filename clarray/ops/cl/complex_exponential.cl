@@ -43,15 +43,15 @@ $C complex_exp_$t($C z) {
     $S large = z.re > ($T)(80);
     $T growth = exp(large ? z.re * ($T)(0.5f) : z.re), extra = large ? growth : ($T)(1);
     $T angle = (z.re == ($T)(-INFINITY)) & !isfinite(z.im) ? copysign(($T)(0), z.im) : z.im;
-    $C result = complex_$t(growth * cos(angle) * extra, angle == ($T)(0) ? angle : growth * sin(angle) * extra);
+    $C result = complex_$t(growth * cosine_$t(angle) * extra, angle == ($T)(0) ? angle : growth * sine_$t(angle) * extra);
     return with_infinite_modulus_$t(z.re == ($T)(INFINITY), result);
 }
 
 $C complex_exp2_$t($C z) { return complex_exp_$t(complex_scaled_$t(z, ln2_$t())); }
 
 $C complex_expm1_$t($C z) {
-    $T half_sine = sin(z.im * ($T)(0.5f));
-    return complex_$t(expm1(z.re) * cos(z.im) - ($T)(2) * half_sine * half_sine, exp(z.re) * sin(z.im));
+    $T half_sine = sine_$t(z.im * ($T)(0.5f));
+    return complex_$t(expm1(z.re) * cosine_$t(z.im) - ($T)(2) * half_sine * half_sine, exp(z.re) * sine_$t(z.im));
 }
 
 // As in NumPy, exponents of 1 to 3 skip the first multiplication, by 1, which turns infinities to NaN.

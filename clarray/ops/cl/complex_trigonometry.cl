@@ -18,23 +18,23 @@ $T modulated_$t($T growth, $T wave, $T extra) {
 
 $C complex_sinh_$t($C z) {
     $T sine, cosine, extra = hyperbolic_pair_$t(z.re, &sine, &cosine);
-    $T im = z.im == ($T)(0) ? z.im : cosine * sin(z.im) * extra;
-    return with_infinite_modulus_$t(isinf(z.re), complex_$t(modulated_$t(sine, cos(z.im), extra), im));
+    $T im = z.im == ($T)(0) ? z.im : cosine * sine_$t(z.im) * extra;
+    return with_infinite_modulus_$t(isinf(z.re), complex_$t(modulated_$t(sine, cosine_$t(z.im), extra), im));
 }
 
 $C complex_cosh_$t($C z) {
     $T sine, cosine, extra = hyperbolic_pair_$t(z.re, &sine, &cosine);
-    $C result = complex_$t(cosine * cos(z.im) * extra, modulated_$t(sine, sin(z.im), extra));
+    $C result = complex_$t(cosine * cosine_$t(z.im) * extra, modulated_$t(sine, sine_$t(z.im), extra));
     return with_infinite_modulus_$t(isinf(z.re), result);
 }
 
 // The denominator is a sum of squares, so nothing cancels near the poles.
 $C complex_tanh_$t($C z) {
     $T sine, cosine, extra = hyperbolic_pair_$t(z.re, &sine, &cosine);
-    $T wave = cos(z.im), below = sine * sine + (extra > ($T)(1) ? ($T)(0) : wave * wave);
+    $T wave = cosine_$t(z.im), below = sine * sine + (extra > ($T)(1) ? ($T)(0) : wave * wave);
     $S flat = isinf(z.re) | ((extra > ($T)(1)) & isfinite(z.im));
     $T re = flat ? copysign(($T)(1), z.re) : z.re == ($T)(0) ? z.re : sine * cosine / below;
-    $T im = sin(z.im) * wave / below / extra / extra;
+    $T im = sine_$t(z.im) * wave / below / extra / extra;
     $S on_axis = (z.im == ($T)(0)) | (isinf(z.re) & !isfinite(z.im));
     return complex_$t(isfinite(z.im) | flat | (z.re == ($T)(0)) ? re : ($T)(NAN), on_axis ? copysign(($T)(0), z.im) : im);
 }

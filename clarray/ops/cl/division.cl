@@ -43,14 +43,27 @@ $T floored_remainder_$t($T a, $T b) {
     return rest + (b & as_$T(was_rounded_up_$t(rest, b)));
 }
 
+// PoCL's fmod never returns for some operands. Each round divides by b times a power of two that
+// leaves a quotient of few bits, so that fma gives the rest exactly.
+$T real_fmod_$t($T a, $T b) {
+    $T size = fabs(b), rest = isfinite(a) & (size > ($T)(0)) ? fabs(a) : ($T)(NAN);
+    $T digits = mantissa_$t(size) * ($T)($BITS == 32 ? 0x1p-19f : 0x1p-47f);
+    while (any(rest >= size)) {
+        $T step = max(size, digits * as_$T(as_$S(rest) & as_$S(($T)(INFINITY))));
+        $T left = fma(-rint(rest / step), step, rest);
+        rest = rest >= size ? (left < ($T)(0) ? left + step : left) : rest;
+    }
+    return copysign(rest, a);
+}
+
 $T real_remainder_$t($T a, $T b) {
-    $T rest = fmod(a, b);
+    $T rest = real_fmod_$t(a, b);
     return was_rounded_up_$t(rest, b) ? rest + b : copysign(rest, b);
 }
 
 // Taking the remainder off first keeps the quotient consistent with it: 1 // 0.1 is 9.
 $T real_quotient_$t($T a, $T b) {
-    $T rest = fmod(a, b), near = (a - rest) / b;
+    $T rest = real_fmod_$t(a, b), near = (a - rest) / b;
     near = was_rounded_up_$t(rest, b) ? near - ($T)(1) : near;
     $T whole = floor(near);
     whole = near - whole > ($T)(0.5f) ? whole + ($T)(1) : whole;

@@ -1,14 +1,17 @@
 $T fractional_part_$t($T x) { return copysign(isinf(x) ? ($T)(0) : x - trunc(x), x); }
 
+// frexp, from the bits: PoCL's is wrong at both ends of the range.
+$T normalized_$t($T x) { return isnormal(x) ? x : x * ($T)(0x1p64f); }
+
 $T mantissa_$t($T x) {
-    int$N exponent;
-    return frexp(x, &exponent);
+    $S digits = as_$S(normalized_$t(x)) & ~as_$S(($T)(INFINITY));
+    return isfinite(x) & (x != ($T)(0)) ? as_$T(digits | as_$S(($T)(0.5f))) : x;
 }
 
 int$N exponent_$t($T x) {
-    int$N exponent;
-    frexp(x, &exponent);
-    return exponent;
+    $S field = (as_$S(normalized_$t(x)) & as_$S(($T)(INFINITY))) - as_$S(($T)(0.5f));
+    $S exponent = (field >> ($BITS == 32 ? 23 : 52)) - (isnormal(x) ? ($S)(0) : ($S)(64));
+    return convert_int$N(isfinite(x) & (x != ($T)(0)) ? exponent : ($S)(0));
 }
 
 // A float's bits count up with its magnitude, so the neighbour is one step away.
