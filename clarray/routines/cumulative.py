@@ -51,7 +51,8 @@ def _register(ufunc: np.ufunc, classic: Any, skipping_nans: Any, standard: Any) 
         shape = list(result.shape)
         shape[axis] = 1
         start = elementwise.constant(ufunc.identity, result.dtype, tuple(shape), array.device)
-        return deliver(np.concatenate([start, result], axis), out)
+        joined: Any = np.concatenate([start, result], axis)
+        return deliver(joined, out)
 
 
 _register(np.add, np.cumsum, np.nancumsum, np.cumulative_sum)

@@ -24,7 +24,7 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = ABSENT, append: Any 
         raise ValueError(f"order must be non-negative but got {n!r}")
     if n == 0:
         return convert.asarray(a)
-    array = as_array(a, prepend, append)
+    array: Any = as_array(a, prepend, append)
     if not array.ndim:
         raise ValueError("diff needs an array with at least one dimension")
     axis = normalize_axis_index(axis, array.ndim)

@@ -18,7 +18,7 @@ from ..ops.formula import Formula, copy, select
 from ..ops.table import OPS
 from ..runtime.errors import NotOnDevice
 
-ABSENT: Any = np._NoValue  # type: ignore[attr-defined]
+ABSENT: Any = np._NoValue
 """NumPy's default for an argument that was not given."""
 
 REORDERABLE = frozenset(

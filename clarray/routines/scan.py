@@ -151,7 +151,14 @@ def _column_form(outer: int, length: int, inner: int, parallel: bool, traits: Tr
 def _cpu_form(outer: int, length: int, inner: int, parallel: bool, traits: Traits) -> _Form:
     strip = 1 if inner == 1 else _CPU_STRIP
     tasks, width = outer * -(-inner // strip), min(strip, inner)
-    wanted = 2 * traits.compute_units // tasks if parallel else 1
+    wanted = traits.compute_units // tasks if parallel else 1
     part_length = _part_length(length, wanted, -(-_CPU_SPAN // width))
     share = max(1, _CPU_SPAN // (part_length * width))
-    return _Form("serial", {"STRIP": strip, "BATCH": 1}, part_length, share, tasks / share, 1)
+    return _Form(
+        "serial",
+        {"STRIP": strip, "BATCH": 8 if parallel and strip == 1 else 1},
+        part_length,
+        share,
+        tasks / share,
+        1,
+    )

@@ -54,7 +54,7 @@ def _divided(total: GpuArray, count: Any) -> GpuArray:
     return np.divide(total, count).astype(dtype)
 
 
-def _rounded(result: GpuArray, dtype: DType) -> GpuArray:
+def _rounded(result: Any, dtype: DType) -> GpuArray:
     return result if result.dtype == dtype else convert.cast(result, dtype)
 
 
@@ -154,7 +154,8 @@ def _sum_of_squares(array: GpuArray, axes: Shape, work: DType, centre: Any, wher
     excess = fold(np.add, distances, axes, work)
     scale = _count(array, axes, False, True) ** -0.5
     correction = squared_magnitude(excess * scale)
-    return np.maximum(np.where(total == np.inf, total, total - correction), 0)
+    overflowed = (total == np.inf) & np.isfinite(excess)
+    return np.maximum(np.where(overflowed, total, total - correction), 0)
 
 
 def _register_spread(function: Any, root: bool, skips_nans: bool) -> None:

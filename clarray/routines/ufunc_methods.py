@@ -60,7 +60,7 @@ def reduce(
 ) -> Any:
     if ufunc in REORDERABLE:
         return fold(ufunc, array, axis, dtype, out, keepdims, initial, where)
-    terms = as_array(array, out, where)
+    terms: Any = as_array(array, out, where)
     start = None if initial is None or initial is ABSENT else 1
     options = {"initial": start, "where": not is_mask(where)}
     wanted = _checked_dtype(ufunc.reduce, terms, axis, dtype, out, **options)

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from .support import check, raises_as_numpy, sample
+
+
+@pytest.mark.parametrize("dtype", ["?", "u1", "f4"])
+def test_diff(dtype):
+    check(lambda x: (np.diff(x), np.diff(x, 2, 0), np.diff(x, 9, 0)), sample((6, 11), dtype))
+
+
+def test_values_at_the_ends():
+    x = sample((4, 7), "i4")
+    check(lambda x: (np.diff(x, prepend=0), np.diff(x, axis=0, append=x[:2])), x)
+    check(lambda x: (np.ediff1d(x), np.ediff1d(x, [1, 2], 3), np.ediff1d(x[:0], 1)), x)
+
+
+@pytest.mark.parametrize("edge_order", [1, 2])
+def test_gradient(edge_order):
+    x, places = sample((6, 9)), np.cumsum(abs(sample(9, "f8")))
+    check(lambda x: np.gradient(x, 0.5, edge_order=edge_order), x)
+    check(lambda x, p: np.gradient(x, p, axis=1, edge_order=edge_order), x, places)
+    check(lambda x: np.gradient(x[0], places, edge_order=edge_order), x)
+
+
+def test_gradient_of_integers_does_not_wrap():
+    check(np.gradient, sample(20, "u1"))
+
+
+def test_trapezoid():
+    y, x = sample((6, 9)), np.sort(sample(6))
+    close = {"rtol": 1e-5, "atol": 1e-5}
+    check(lambda y: (np.trapezoid(y, dx=2), np.trapezoid(y, y)), y, **close)
+    check(lambda y, x: np.trapezoid(y, x, axis=0), y, x, **close)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: np.diff(x, -1),
+        lambda x: np.diff(x[0, 0]),
+        lambda x: np.ediff1d(x, 1j),
+        lambda x: np.gradient(x[:1]),
+        lambda x: np.gradient(x, edge_order=3),
+        lambda x: np.gradient(x, 1, 2, 3),
+        lambda x: np.gradient(x, x[0], axis=0),
+    ],
+)
+def test_errors(call):
+    raises_as_numpy(call, sample((3, 4)))
