@@ -148,3 +148,39 @@ def page_rank(np, noise, rounds):
         np.add.at(received, target, rank[source] / degree[source])
         rank = 0.15 / len(rank) + 0.85 * (received + rank[degree == 0].sum() / len(rank))
     return rank, np.argsort(-rank)[:5]
+
+
+def shortest_paths(np, noise, rounds):
+    distance = np.where(noise > 3, noise, np.inf)
+    np.fill_diagonal(distance, 0)
+    for k in range(2 * rounds):
+        np.minimum(distance, distance[:, k, None] + distance[k], out=distance)
+    return distance, distance[np.isfinite(distance)].max()
+
+
+def principal_component(np, steps, rounds):
+    window = np.ones(7) / 7
+    noise = np.stack([row - np.convolve(row, window, mode="same") for row in steps.cumsum(1)])
+    covariance = np.cov(noise)
+    vector = np.ones_like(covariance[0])
+    for _ in range(rounds):
+        vector, previous = covariance @ vector, vector
+        vector /= np.linalg.norm(vector)
+        if np.allclose(vector, previous):
+            break
+    return vector, vector @ covariance @ vector / np.trace(covariance)
+
+
+def lorenz_ensemble(np, state, rounds):
+    def slope(state):
+        x, y, z = state
+        return np.stack([10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z])
+
+    h = 0.005
+    for _ in range(rounds):
+        k1 = slope(state)
+        k2 = slope(state + h / 2 * k1)
+        k3 = slope(state + h / 2 * k2)
+        k4 = slope(state + h * k3)
+        state = state + h / 6 * (k1 + 2 * k2 + 2 * k3 + k4)
+    return state, state.var(axis=1)

@@ -20,6 +20,9 @@ INPUT_SHAPES = {
     programs.equalize_and_find_edges: (61, 83),
     programs.portfolio_risk: (200, 50),
     programs.page_rank: (70, 70),
+    programs.shortest_paths: (75, 75),
+    programs.principal_component: (9, 400),
+    programs.lorenz_ensemble: (3, 100),
 }
 ROUNDS = 12
 each_program = pytest.mark.parametrize("program", INPUT_SHAPES, ids=lambda each: each.__name__)
