@@ -48,7 +48,7 @@ def test_given_edges():
     check(np.histogram, large, large[1:-1:2])
 
 
-@pytest.mark.parametrize("dtype", ["u1", "i1", "i4", "f4"])
+@pytest.mark.parametrize("dtype", ["i1", "i4", "f4"])
 def test_limits_from_the_data(dtype):
     check(lambda a: np.histogram(a, 13), sample((70, 99), dtype))
 

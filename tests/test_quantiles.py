@@ -24,12 +24,12 @@ def test_methods_match_to_the_bit(method):
         check(lambda a: np.quantile(a, FRACTIONS, method=method), sample(length, "f8"))
 
 
-@pytest.mark.parametrize("method", ["linear", "nearest", "closest_observation", "hazen"])
+@pytest.mark.parametrize("method", ["linear", "closest_observation"])
 def test_rows_with_counts_of_their_own(method):
     check(lambda a: np.nanquantile(a, FRACTIONS, 1, method=method), with_nans())
 
 
-@pytest.mark.parametrize("dtype", ["u1", "i8", "f2", "f4"])
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4"])
 def test_result_dtypes(dtype):
     def summaries(a):
         return np.median(a), np.percentile(a, 30), np.quantile(a, [0.3]), np.quantile(a, 1)

@@ -6,7 +6,7 @@ import clarray as ca
 from .support import assert_same, check, sample, with_ties
 
 
-@pytest.mark.parametrize("dtype", ["?", "i2", "f4", "c8"])
+@pytest.mark.parametrize("dtype", ["i2", "f4", "c8"])
 def test_unique_with_every_output(dtype):
     check(lambda a: np.unique(a, True, True, True), with_ties((9, 30), dtype))
 

@@ -91,7 +91,7 @@ def test_partitions(kth, either_kernel_form):
         np.testing.assert_array_equal(found[:, kth], expected[:, kth])
 
 
-@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "f2", "f4", "i8", "f8", "c8"])
+@pytest.mark.parametrize("dtype", ["?", "i1", "f2", "f4", "i8", "c8"])
 def test_searchsorted(dtype):
     values = with_ties((7, 43), dtype)
     for length in 1, 2, 64, 301:

@@ -15,6 +15,7 @@ from ..ops.ctype import INT64
 from ..ops.formula import Formula
 from ..runtime.errors import NotOnDevice
 from . import sort_kernels
+from .index_arrays import open_grid
 from .sort_keys import complex_keys, keys_of
 
 _UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)
@@ -79,11 +80,7 @@ def lexical_order(keys: Sequence[GpuArray]) -> GpuArray:
 
 def take_in_rows(rows: GpuArray, columns: Any) -> GpuArray:
     """`take_along_axis` on the last axis, for positions that are known to be in range."""
-    dtype = primitives.index_dtype(rows.size)
-    leading = [
-        primitives.positions((length,) + (1,) * (rows.ndim - axis - 1), dtype, rows.device)
-        for axis, length in enumerate(rows.shape[:-1])
-    ]
+    *leading, _ = open_grid(rows.shape, rows.device)
     return primitives.gather(rows, [*leading, columns])
 
 
