@@ -57,9 +57,11 @@ def test_values_nan_and_large_inputs(dtype):
     check_all(inputs(dtype))
 
 
-def test_float32_gelu_is_accurate_near_zero():
-    x = np.linspace(-2, 6, 4001, dtype="f4")
-    assert_same(activations.gelu(x), REFERENCES["gelu"](x.astype(float)).astype("f4"), rtol=1e-6)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_gelu_is_accurate_outside_its_tail(dtype):
+    x = np.linspace(-2, 9, 4001, dtype=dtype)
+    expected = REFERENCES["gelu"](x.astype(float)).astype(dtype)
+    assert_same(activations.gelu(x), expected, rtol=12 * np.finfo(dtype).eps)
 
 
 def test_float64_on_a_device_without_it(use_traits):

@@ -190,7 +190,8 @@ def test_new_scalars_and_scales_build_no_kernel(image):
     assert (counts.launches, counts.compiles) == (99, 0)
 
 
-def test_a_byte_product_needs_only_16_bit_lanes(image):
+def test_a_byte_product_needs_only_16_bit_lanes_on_a_cpu(image, use_traits):
+    use_traits(gpu=False)
     x = ca.asarray(image)
     source = ca.explain(ca.multiply(x, x, scale=1 / 255, **SATURATE))
     assert "ushort" in source

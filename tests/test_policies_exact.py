@@ -115,6 +115,14 @@ def test_mixed_dtypes_and_scalars(name):
         check_calls([random_call(rng, name, scalar_share=0.35) for _ in range(8)])
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+def test_scaled_bytes_in_either_kernel_form(dtype, either_kernel_form):
+    x, y = (exact.edge_heavy(dtype, 2000, seed) for seed in (1, 3))
+    keywords = {"dtype": dtype, "overflow": "saturate"}
+    scales = (1 / 255, 1 / 254, 1 / 256, -1 / 2, 0.3, 0.1 * 3)
+    check_calls([("multiply", x, y, keywords | {"scale": scale}) for scale in scales])
+
+
 def test_every_small_divisor():
     x = np.arange(-(2**15), 2**15, dtype="i2")
     on_device = ca.asarray(x)

@@ -143,7 +143,8 @@ class Arithmetic:
         if out is not None:
             refuse_foreign(out)
             out = out.dtype
-        key = _described(x), _described(y), dtype, out, casting, *keywords
+        gpu = elementwise.device_of((x, y)).traits.gpu
+        key = _described(x), _described(y), dtype, out, casting, gpu, *keywords
         try:
             return self._plan(*key)
         except TypeError:
@@ -151,7 +152,7 @@ class Arithmetic:
             raise
 
     def _make_plan(
-        self, x: Any, y: Any, dtype: Any, out: DType | None, casting: Any, *keywords: Any
+        self, x: Any, y: Any, dtype: Any, out: DType | None, casting: Any, gpu: bool, *keywords: Any
     ) -> _Plan:
         policy = parse_policy(*keywords)
         if policy.scale is not None and self.__name__ not in ("multiply", "divide"):
@@ -178,7 +179,7 @@ class Arithmetic:
             if not are_integers:
                 return _Plan(policy, target, None)
             x, y = (each if isinstance(each, np.dtype) else int(each) for each in (x, y))
-            return _Plan(policy, target, derive(self.__name__, x, y, target, policy))
+            return _Plan(policy, target, derive(self.__name__, x, y, target, policy, gpu))
         if must_round or (target.kind == "b" and policy.scale is not None):
             raise TypeError(f"{self.__name__} cannot round to {target}: give an integer dtype")
         if are_integers and target.kind != "b":  # a product may pass float16's range unscaled

@@ -18,7 +18,6 @@ Operand = DType | int
 """An array's dtype, or a scalar's value."""
 
 _LARGEST_SCALE_BITS = 256
-_NARROWEST_BITS = 16
 _SATURATING_BUILT_INS = {"add": "add_sat", "subtract": "sub_sat"}
 
 
@@ -28,9 +27,10 @@ class Exact(NamedTuple):
     arguments: tuple[int, ...]
 
 
-def derive(name: str, x: Operand, y: Operand, dtype: DType, policy: Policy) -> Exact:
+def derive(name: str, x: Operand, y: Operand, dtype: DType, policy: Policy, gpu: bool) -> Exact:
     """The narrowest arithmetic that is exact for every value of the operands' dtypes."""
-    program = Program()
+    # A CPU does twice as many 16-bit lanes at a time. A GPU has to mask them in 32-bit registers.
+    program = Program(scaling_bits=32 if gpu else 16)
     a, b = (each if isinstance(each, int) else program.array(each) for each in (x, y))
     if name == "divide":
         result = _divide(program, a, b, policy)
@@ -68,7 +68,7 @@ def _scalar(program: Program, operand: Integer | int, other: Integer | int, kept
         operand = (abs(operand) % (1 << kept) + (1 << kept)) * (1 if operand > 0 else -1)
     if isinstance(other, Integer) and other.low <= operand <= other.high:
         return program.argument(operand, other.range)
-    bits = max(bits_for(min(operand, -1), operand), _NARROWEST_BITS)
+    bits = max(bits_for(min(operand, -1), operand), 16)
     largest = 1 << min(bits - 1, kept + 1)
     return program.argument(operand, (-largest, largest - 1))
 
@@ -112,7 +112,7 @@ def _scaled(
     corners = [0, product.low * numerator, product.high * numerator]
     within = min(corners), max(corners)
     # The arguments take the width of the whole, so that few scales need a kernel of their own.
-    bits = max(product.bits, bits_for(*within), bits_for(0, denominator), _NARROWEST_BITS)
+    bits = max(product.bits, bits_for(*within), bits_for(0, denominator), program.scaling_bits)
     product = program.multiply(product, program.argument(numerator, bits=bits), within)
     return product, program.argument(denominator, bits=bits)
 

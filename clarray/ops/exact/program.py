@@ -78,7 +78,9 @@ def _lowest_word(value: Integer) -> str:
 class Program:
     """Collects the statements of one formula. Unsigned words keep C's overflow defined."""
 
-    def __init__(self) -> None:
+    def __init__(self, scaling_bits: int = 16) -> None:
+        self.scaling_bits = scaling_bits
+        """The least width in which to apply a scale."""
         self._lines: list[str] = []
         self._indent = ""
         self._inputs: list[DType] = []
