@@ -143,6 +143,10 @@ def test_real_and_imag_are_views():
     check(overwritten, sample(9, "c8"))
 
 
+def test_where_wraps_python_ints_whatever_came_before():
+    check(lambda x: [np.where(x > 9, x, n) for n in (1, 2, 300, -1, 3)], sample(30, "u1"))
+
+
 def test_select():
     def selected(x, n):
         return (

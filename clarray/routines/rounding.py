@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from ..core import GpuArray, convert, elementwise, ufuncs
 from ..core.dispatch import implements
 from ..ops.arithmetic import CLIP
+from ..ops.ctype import DType
 from ..ops.formula import complex_from_parts
 from .complex_parts import parts
 
@@ -44,14 +46,19 @@ def clip(
     if type(a) is not GpuArray:
         a = convert.operands(a, *(x for x in (a_min, a_max) if isinstance(x, GpuArray)))[0]
     if a.dtype.kind in "iu":  # a Python int beyond the dtype limits nothing
-        limits = np.iinfo(a.dtype)
-        a_min = None if type(a_min) is int and a_min < limits.min else a_min
-        a_max = None if type(a_max) is int and a_max > limits.max else a_max
+        lowest, highest = _integer_range(a.dtype)
+        a_min = None if type(a_min) is int and a_min < lowest else a_min
+        a_max = None if type(a_max) is int and a_max > highest else a_max
     ufunc = _CLIPPING[a_min is not None, a_max is not None]
     operands = a, *(bound for bound in (a_min, a_max) if bound is not None)
     if out is None and not kwargs:
         return ufuncs.operate(ufunc, operands, as_operator=False)
     return ufunc(*operands, out=out, **kwargs)
+
+
+@cache
+def _integer_range(dtype: DType) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
 
 
 @implements(np.round, np.around)

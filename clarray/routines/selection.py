@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 from typing import Any
@@ -21,13 +22,26 @@ def where(condition: Any, *choices: Any) -> Any:
         return np.nonzero(*convert.operands(condition))
     if len(choices) != 2:
         raise ValueError("either both or neither of x and y should be given")
-    condition, x, y = elementwise.prepare((condition, *choices))
-    dtype = storage.device_dtype(np.result_type(*(getattr(v, "dtype", v) for v in (x, y))))
-    if dtype.kind in "iu":  # unlike a ufunc, `where` wraps a Python int that does not fit
-        x, y = (np.array(v).astype(dtype)[()] if type(v) is int else v for v in (x, y))
-    result = elementwise.apply(select(dtype), condition, x, y)
+    operands = condition, *choices
+    result = None
+    if recipe := elementwise.RECIPES.get(elementwise.signature(where, operands)):
+        with contextlib.suppress(OverflowError):
+            result = elementwise.record(recipe, operands)
+    if result is None:
+        condition, x, y = elementwise.prepare(operands)
+        dtype = storage.device_dtype(np.result_type(*(getattr(v, "dtype", v) for v in (x, y))))
+        operands = condition, _wrapped(x, dtype), _wrapped(y, dtype)
+        result = elementwise.apply_remembering(where, select(dtype), operands)
     result._flags = 0
     return result
+
+
+def _wrapped(choice: Any, dtype: DType) -> Any:
+    """Unlike a ufunc, `where` wraps a Python int that does not fit."""
+    if type(choice) is int and dtype.kind in "iu":
+        wrapped = np.array(choice).astype(dtype)[()]
+        return choice if int(wrapped) == choice else wrapped
+    return choice
 
 
 @implements(np.select)
@@ -47,7 +61,7 @@ def select_first(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
         result = np.asarray(result).astype(dtype)
     for condition, choice in zip(conditions[::-1], choices[-2::-1], strict=True):
         result = where(condition, choice, result if result.dtype == dtype else result.astype(dtype))
-    return result
+    return convert.asarray(result, order="C")
 
 
 @implements(np.piecewise)
