@@ -17,8 +17,7 @@ _UINT32 = np.dtype(np.uint32)
 _DIGITS = 256
 _MERGE_ITEMS = (4, 16)
 _UNIT_SEARCHES = 1 << 17  # what a compute unit does in the time of a radix sort's launches
-_RADIX_ITEMS = 16
-_MATCH = 0
+_RADIX_ITEMS, _INDEXED_RADIX_ITEMS = 16, 20
 _GROUPS_PER_UNIT = 8
 _OFFSET_COLUMNS = 8
 
@@ -73,13 +72,15 @@ def _merge_runs(
 
 
 @cache
-def _radix_shape(traits: Traits, element_bytes: int) -> tuple[int, int]:
+def _radix_shape(traits: Traits, itemsize: int, indexed: bool) -> tuple[int, int]:
     """The items in a group, and the elements that each takes from a tile."""
+    element_bytes = itemsize + 4 * indexed
+    most = _INDEXED_RADIX_ITEMS if indexed else _RADIX_ITEMS
     for group in (traits.group_size >> n for n in range(traits.group_size.bit_length())):
         teams = -(-group // 32)
         free = traits.local_bytes - _DIGITS * (14 + 2 * teams)
         if free >= max(group * element_bytes, 4 * _DIGITS * teams):
-            return group, min(free // (group * element_bytes), _RADIX_ITEMS)
+            return group, min(free // (group * element_bytes), most)
     raise NotOnDevice("sorting needs more local memory")
 
 
@@ -88,15 +89,15 @@ def _radix_sort(rows: GpuArray, indexed: bool) -> tuple[GpuArray, GpuArray]:
     device, dtype, length = rows.device, rows.dtype, rows.shape[-1]
     if length >= 2**32 - 2**16:
         raise NotOnDevice("a sorted axis must be shorter than 2**32")
-    group, items = _radix_shape(device.traits, dtype.itemsize + 4 * indexed)
+    group, items = _radix_shape(device.traits, dtype.itemsize, indexed)
     count, tiles = rows.size // length, -(-length // (group * items))
     span = -(-count * tiles // (device.traits.compute_units * _GROUPS_PER_UNIT))
     spans = -(-tiles // span)
     columns = min(group, _OFFSET_COLUMNS)
 
-    def launch(step: str, groups: int, *arrays: Any, **macros: int) -> None:
+    def launch(step: str, groups: int, inputs: Any, outputs: Any, **macros: int) -> None:
         source = keyed_source(dtype, "radix_pass", step, GROUP=group, ITEMS=items, **macros)
-        kernels.launch(step, source, (groups * group,), (group,), *arrays, parameters)
+        kernels.launch(step, source, (groups * group,), (group,), inputs, outputs, parameters)
 
     by_tile, by_span, totals = (
         storage.empty((count * n, _DIGITS), np.uint32, device=device) for n in (tiles, spans, 1)
@@ -109,13 +110,6 @@ def _radix_sort(rows: GpuArray, indexed: bool) -> tuple[GpuArray, GpuArray]:
         launch("radix_offsets", count * _DIGITS // columns, [], [by_span, totals], COLUMNS=columns)
         inputs = rows, order, by_tile, by_span, totals
         rows, order = _output(rows, dtype), _output(rows, INT64 if is_last else _UINT32, indexed)
-        launch(
-            "radix_scatter",
-            count * tiles,
-            inputs,
-            [rows, order],
-            INDEXED=int(indexed),
-            MATCH=_MATCH,
-        )
+        launch("radix_scatter", count * tiles, inputs, [rows, order], INDEXED=int(indexed))
         del inputs  # the next pass takes these buffers again
     return rows, order

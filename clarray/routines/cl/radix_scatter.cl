@@ -4,15 +4,19 @@
 #define TEAM (GROUP < 32 ? GROUP : 32)
 #define TEAMS (GROUP / TEAM)
 
-#ifdef __NV_CL_C_VERSION
+// A team finds which of its items hold the same digit: NVIDIA's by voting, any other through masks
+// in local memory.
+#if defined(__NV_CL_C_VERSION) && TEAM == 32
+#define VOTES 1
 #define TEAM_BARRIER asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
 #else
+#define VOTES 0
 #define TEAM_BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 #endif
 
 // How many of the team's earlier words have this digit. It adds the team's words to `counts`.
 uint rank_in_team(uint digit, uint lane, local ushort *counts, local uint *masks) {
-#if defined(__NV_CL_C_VERSION) && MATCH == 1
+#if VOTES
     uint peers = ~0u;
     #pragma unroll
     for (uint bit = 1; bit < DIGITS; bit *= 2) {
@@ -22,9 +26,6 @@ uint rank_in_team(uint digit, uint lane, local ushort *counts, local uint *masks
                      : "=r"(alike) : "r"(digit), "r"(bit));
         peers &= alike;
     }
-#elif defined(__NV_CL_C_VERSION) && MATCH == 2
-    uint peers;
-    asm volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(peers) : "r"(digit));
 #else
     atomic_or(&masks[digit], 1u << lane);
     TEAM_BARRIER;
@@ -34,7 +35,7 @@ uint rank_in_team(uint digit, uint lane, local ushort *counts, local uint *masks
     TEAM_BARRIER;
     if (peers >> lane == 1) {
         counts[digit] = rank + 1;
-        if (!MATCH) masks[digit] = 0;
+        if (!VOTES) masks[digit] = 0;
     }
     TEAM_BARRIER;
     return rank;
@@ -81,7 +82,7 @@ void radix_scatter(global const WORD *restrict input, global const uint *restric
     #pragma unroll
     for (uint i = 0; i < DIGITS / TEAM; i++) {
         team_counts[team][i * TEAM + lane] = 0;
-        if (!MATCH) shared.masks[team][i * TEAM + lane] = 0;
+        if (!VOTES) shared.masks[team][i * TEAM + lane] = 0;
     }
     TEAM_BARRIER;
 
