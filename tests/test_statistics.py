@@ -43,6 +43,7 @@ def test_a_variance_in_one_pass_stays_accurate(axis, monkeypatch):
     misleading_start = noise + 1e4 * (np.arange(4001) < 126)[:, None].astype("f4")
     for x in (noise + 1e5, ramp, misleading_start):
         assert_same(ca.var(x, axis), x.var(axis, "f8").astype("f4"), rtol=2e-5)
+    check(lambda x: x.var(axis), sample(noise.shape, "c16") + 1e6j, rtol=1e-10)
     for last in (np.inf, 1e30):
         noise[-1] = last
         check(lambda x: x.var(axis), noise)

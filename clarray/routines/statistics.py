@@ -133,29 +133,41 @@ def _axis_to_sample(layout: Layout, axes: Shape) -> int | None:
     return max(reduced, key=lambda axis: min(layout.shape[axis], 8 * _SAMPLED_SHARE))
 
 
+@cache
+def _recentring(dtype: DType) -> Formula:
+    """Moves a sum of squared distances to the mean, given the distances' sum and their number."""
+    parts, real = ("$1.re", "$1.im") if dtype.kind == "c" else ("$1",), part_dtype(dtype)
+    excess = " + ".join(f"{part} * ({part} / $2)" for part in parts)
+    finite = " & ".join(f"isfinite({part})" for part in parts)
+    code = f"(isinf($0) & {finite}) ? $0 : $0 < {excess} ? ($T)(0) : $0 - ({excess})"
+    return formula("recentre", code, (real, dtype, real), real, cost=8)
+
+
+def _squares_in_one_pass(array: GpuArray, axes: Shape, work: DType, sampled: int) -> GpuArray:
+    """Measure from the mean of a sample, and then take out the error of that.
+
+    The mean of one 32nd of the terms is within 6 standard deviations of the true one, whatever the
+    data. So the correction cancels 5 bits at the very most, and as a rule none.
+    """
+    sample = cut(array, sampled, 0, -(-array.shape[sampled] // _SAMPLED_SHARE))
+    weight = 1 / _count(sample, axes, True, True)
+    distances = array - fold(np.add, sample, axes, work, keepdims=True) * weight
+    squares = fold(np.add, squared_magnitude(distances), axes, part_dtype(work))
+    total, count = fold(np.add, distances, axes, work), _count(array, axes, False, True)
+    return elementwise.apply(_recentring(work), squares, total, count)
+
+
 def _sum_of_squares(array: GpuArray, axes: Shape, work: DType, centre: Any, where: Any) -> GpuArray:
     """The squared distances from `centre`, or from the mean, summed in the parts of `work`."""
-    sampled = None
     if centre is None:
-        if work.kind in "fc" and not is_mask(where):
-            sampled = _axis_to_sample(array._layout, axes)
-        sample = array
-        if sampled is not None:
-            sample = cut(array, sampled, 0, -(-array.shape[sampled] // _SAMPLED_SHARE))
-        centre = _mean(sample, axes, work, True, where)
+        sampled = _axis_to_sample(array._layout, axes)
+        if sampled is not None and work.kind in "fc" and not is_mask(where):
+            return _squares_in_one_pass(array, axes, work, sampled)
+        centre = _mean(array, axes, work, True, where)
     distances = array - centre
     is_inexact = distances.dtype.kind in "fc"
     squares = squared_magnitude(distances) if is_inexact else distances * distances
-    total = fold(np.add, squares, axes, part_dtype(work), None, False, ABSENT, where)
-    if sampled is None:
-        return total
-    # The mean of one 32nd of the terms is within 6 standard deviations of the true one, whatever
-    # the data. So taking out its error cancels 5 bits at the very most, and as a rule none.
-    excess = fold(np.add, distances, axes, work)
-    scale = _count(array, axes, False, True) ** -0.5
-    correction = squared_magnitude(excess * scale)
-    overflowed = (total == np.inf) & np.isfinite(excess)
-    return np.maximum(np.where(overflowed, total, total - correction), 0)
+    return fold(np.add, squares, axes, part_dtype(work), None, False, ABSENT, where)
 
 
 def _register_spread(function: Any, root: bool, skips_nans: bool) -> None:
