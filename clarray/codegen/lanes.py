@@ -40,6 +40,8 @@ class Lanes:
         self.names = dict(known or {})
         self.aligned = aligned
         """`position` is a multiple of the width."""
+        self.in_loop = False
+        """A loop reads at the same position again and again, so a branch would hold it up."""
 
     # Values
 
@@ -150,7 +152,7 @@ class Lanes:
                 and repeats_by_channel(out.fusion, access)
             ):
                 raw[number] = out.let(ctype, self._read_channels(access))
-            elif value.kind is Kind.LOAD and not -1 <= step <= MAX_CHANNELS:
+            elif value.kind is Kind.LOAD and self._reads_single_lanes(access, value.dtype.itemsize):
                 raw[number] = out.let(ctype, self._read_lanes(access))
             elif self._is_linear(access) and (step >= 0 or value.kind is Kind.INDEX):
                 raw[number] = out.let(ctype, self._read_run(access))
@@ -165,6 +167,11 @@ class Lanes:
                 for name, access in branching.items():
                     out.line(f"{name} = {self._read_lanes(access)};")
         return raw
+
+    def _reads_single_lanes(self, access: Access, itemsize: int) -> bool:
+        # A GPU loads an unaligned vector of wide elements one element at a time anyway.
+        no_gain = self.out.traits.gpu and itemsize >= 4 and not self._is_linear(access)
+        return not -1 <= self._step(access) <= MAX_CHANNELS or (self.in_loop and no_gain)
 
     def _read_lanes(self, access: Access) -> str:
         offsets = self._lane_offsets(access)

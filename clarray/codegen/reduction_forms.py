@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
-import numpy as np
-
-from ..ops.arithmetic import ADD
-from ..ops.ctype import DTYPE_OF_CTYPE, scalar_type, specialize, vector_type
+from ..ops.ctype import vector_type
 from ..runtime.traits import Traits
-from . import vectors
-from .fusion import Fusion, Kind, Reducer, Unfusable, Value
+from .accumulators import Accumulators
+from .fusion import Fusion, Kind, Unfusable
 from .lanes import Lanes
 from .widths import CPU_SPAN, CPU_WIDTH, vector_width
 from .writer import KernelCall, Writer
@@ -96,114 +93,6 @@ def column_share(results: int, terms: int, traits: Traits) -> Share:
     return _share(team, terms, team, min(wanted, terms // (team * _BLOCK * 2)))
 
 
-class _Accumulators:
-    """A running result for each reduction of one pass."""
-
-    def __init__(
-        self, out: Writer, values: Mapping[int, Value], names: Mapping[int, str] | None = None
-    ) -> None:
-        self.out = out
-        self.values = values
-        self.names = dict(names or {}) or {
-            number: out.variable(vector_type(value.dtype), value.detail.identity, "total")
-            for number, value in self.values.items()
-        }
-
-    def join(self, number: int, term: str) -> None:
-        value, name = self.values[number], self.names[number]
-        term = self.out.variable(vector_type(value.dtype), term)
-        self.out.line(f"{name} = {vectors.compute(self.out, value.detail.combine, [name, term])};")
-
-    def add_terms(self, lanes: Lanes, masked: bool) -> None:
-        """Take in one vector; `masked` leaves out the lanes past its count."""
-        out = self.out
-        lanes.evaluate(value.args[0] for value in self.values.values())
-        for number, value in self.values.items():
-            dtype, arg = value.dtype, value.args[0]
-            term = vectors.cast(out, lanes.names[arg], out.fusion.values[arg].dtype, dtype)
-            if masked:
-                term = out.variable(vector_type(dtype), term)
-                with out.block(f"if ({lanes.count} < $N)"):
-                    identity = out.let(vector_type(dtype), value.detail.identity)
-                    inside = f"{vectors.lane_numbers(out.width)} < {lanes.count}"
-                    mask = out.let(
-                        specialize("$S", dtype), specialize(f"convert_$S({inside})", dtype)
-                    )
-                    for member in vectors.members(dtype):
-                        out.line(f"{term}{member} = {mask} ? {term}{member} : {identity}{member};")
-            self.join(number, term)
-
-    @contextmanager
-    def block(self) -> Iterator[_Accumulators]:
-        """Fresh accumulators that join these at the end."""
-        inner = _Accumulators(self.out, {n: self._narrowed(v) for n, v in self.values.items()})
-        yield inner
-        for number, name in inner.names.items():
-            dtypes = inner.values[number].dtype, self.values[number].dtype
-            self.join(number, vectors.cast(self.out, name, *dtypes))
-
-    def _narrowed(self, value: Value) -> Value:
-        """A block of narrow integers adds up without overflow in twice their width."""
-        term = self.out.fusion.values[value.args[0]].dtype
-        is_integer_sum = value.detail.combine.name == "add" and value.dtype.kind in "iu"
-        if (
-            not is_integer_sum
-            or term.kind not in "biu"
-            or 2 * term.itemsize >= value.dtype.itemsize
-        ):
-            return value
-        dtype = np.dtype(f"{term.kind.replace('b', 'u')}{2 * term.itemsize}")
-        reducer = Reducer(ADD.formulas((dtype,) * 3)[0], specialize("($T)(0)", dtype), False)
-        return value._replace(dtype=dtype, detail=reducer)
-
-    def fold_lanes(self) -> None:
-        """Leave the result of all lanes in the first."""
-        width = self.out.width
-        for number in self.values:
-            for bit in reversed(range(width.bit_length() - 1)):
-                lanes = [lane ^ (1 << bit) for lane in range(width)]
-                self.join(number, self._swizzled(number, lanes))
-            self.out.line(f"{self.names[number]} = {self._swizzled(number, [0] * width)};")
-
-    def _swizzled(self, number: int, lanes: list[int]) -> str:
-        name = self.names[number]
-        return vectors.by_member(
-            self.values[number].dtype, lambda m: vectors.swizzle(name + m, lanes)
-        )
-
-    def fold_team(self, member: str, team: str, distance: str, whole_vectors: bool) -> None:
-        """Leave the team's result with each of its items, which lie `distance` apart in a group."""
-        out = self.out
-        lane, size = ("", "$N") if whole_vectors else (".s0", "")
-        arrays = {}
-        for number, value in self.values.items():
-            ctype = scalar_type(value.dtype)
-            nbytes = DTYPE_OF_CTYPE[ctype].itemsize * (out.width if whole_vectors else 1)
-            for part in vectors.members(value.dtype):
-                arrays[number, part] = out.local_array(ctype + size, out.traits.group_size, nbytes)
-
-        def publish() -> None:
-            for (number, part), array in arrays.items():
-                out.line(f"{array}[get_local_id(0)] = {self.names[number]}{part}{lane};")
-
-        def fetch(number: int, place: str) -> str:
-            dtype = self.values[number].dtype
-            return vectors.by_member(
-                dtype, lambda m: f"({scalar_type(dtype)}$N)({arrays[number, m]}[{place}])"
-            )
-
-        publish()
-        out.line("barrier(CLK_LOCAL_MEM_FENCE);")
-        with out.block(f"for ($I gap = {team} >> 1; gap > 0; gap >>= 1)"):
-            with out.block(f"if ({member} < gap)"):
-                for number in self.values:
-                    self.join(number, fetch(number, f"get_local_id(0) + gap * {distance}"))
-                publish()
-            out.line("barrier(CLK_LOCAL_MEM_FENCE);")
-        for number, name in self.names.items():
-            out.line(f"{name} = {fetch(number, f'get_local_id(0) - {member} * {distance}')};")
-
-
 def _term_range(out: Writer, share: Share, part: str) -> tuple[str, str]:
     terms = out.size(range(out.fusion.kept, len(out.fusion.dims)))
     if share.parts == 1:
@@ -278,12 +167,10 @@ def _row(out: Writer, share: Share, row: str, member: str, active: str) -> None:
             at = out.index(f"{first} + {turn} * {step}")
             count = out.index(f"{active} ? {end} - {at} : 0")
             resident.append(Lanes(out, axes, out.index(f"{at} < {end} ? {at} : 0"), count, fixed))
-        for lanes in resident:  # all loads first, so that they are in flight together
-            lanes.evaluate(
-                n
-                for n, v in enumerate(fusion.values)
-                if v.kind is Kind.LOAD and not stages.stage[n]
-            )
+        first_pass = fusion.needed(stages.reductions[0], lambda _: False)
+        first_loads = [number for number in first_pass if fusion.values[number].kind is Kind.LOAD]
+        for lanes in resident:  # before any arithmetic, so that they are in flight together
+            lanes.evaluate(first_loads)
 
     for stage in range(stages.count):
         numbers = stages.reductions.get(stage, [])
@@ -291,21 +178,24 @@ def _row(out: Writer, share: Share, row: str, member: str, active: str) -> None:
         wanted = [fusion.values[n].args[0] for n in numbers] + [store.value for store in stores]
         needed = fusion.needed(wanted, whole_row.names.__contains__)
         whole_row.evaluate(number for number in needed if not stages.varies[number])
-        totals = _Accumulators(out, {n: fusion.values[n] for n in numbers})
+        totals = Accumulators(out, {n: fusion.values[n] for n in numbers})
         for lanes in resident:
             lanes.names.update(whole_row.names)
-            totals.add_terms(lanes, masked=True)
+            totals.add(totals.terms(lanes), lanes.count)
             lanes.store(stores)
         if not resident:
-            with (
-                _blocks(out, first, end, step) as steps,
-                totals.block() as block,
-                _unrolled(out, steps, share.parts > 1),
-            ):
-                count = out.index(f"{active} ? {end} - at : 0")
-                lanes = Lanes(out, axes, "at", count, fixed, whole_row.names)
-                block.add_terms(lanes, masked=True)
-                lanes.store(stores)
+            with _blocks(out, first, end, step) as steps, totals.block() as block:
+                # Each vector is added one step late, so only the last needs its surplus masked.
+                latest, count = Accumulators(out, block.values).names, out.variable("$I", "0")
+                with _unrolled(out, steps, share.parts > 1):
+                    out.line(f"{count} = {active} ? {end} - at : 0;")
+                    lanes = Lanes(out, axes, "at", count, fixed, whole_row.names)
+                    fresh = block.terms(lanes)
+                    block.add(latest)
+                    for number, name in latest.items():
+                        out.line(f"{name} = {fresh[number]};")
+                    lanes.store(stores)
+                block.add(latest, count)
         totals.fold_lanes()
         if out.traits.gpu and numbers:
             totals.fold_team(member, team, "1", whole_vectors=False)
@@ -331,10 +221,12 @@ def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
     fixed = {fusion.kept - 1: part} if share.parts > 1 else {}
     start, end = _term_range(out, share, part)
 
-    def add_rows(totals: _Accumulators, steps: str, position: str, count: str) -> None:
+    def add_rows(totals: Accumulators, steps: str, position: str, count: str) -> None:
         with totals.block() as block, _unrolled(out, steps, True):
             at = {**fixed, **out.coordinates("at", reduced)}
-            block.add_terms(Lanes(out, axes, position, count, at), masked=False)
+            lanes = Lanes(out, axes, position, count, at)
+            lanes.in_loop = True
+            block.add(block.terms(lanes))
 
     if traits.gpu:
         per_group, team = out.number("columns", columns), out.number("team", share.team)
@@ -342,7 +234,7 @@ def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
         wanted = out.index(f"({strip} * {per_group} + {column}) * $N")
         count = out.index(f"{out.size(axes)} - {wanted}")
         position = out.index(f"{count} > 0 ? {wanted} : 0")
-        totals = _Accumulators(out, {n: fusion.values[n] for n in numbers})
+        totals = Accumulators(out, {n: fusion.values[n] for n in numbers})
         with _blocks(out, f"{count} > 0 ? {start} + {member} : {end}", end, team) as steps:
             add_rows(totals, steps, position, count)
         totals.fold_team(member, team, per_group, whole_vectors=True)
@@ -353,7 +245,7 @@ def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
     arrays = {number: out.name("totals") for number in numbers}
     for number, array in arrays.items():
         out.line(f"{vector_type(fusion.values[number].dtype)} {array}[{columns}];")
-    totals = _Accumulators(
+    totals = Accumulators(
         out,
         {n: fusion.values[n] for n in numbers},
         {n: f"{array}[column]" for n, array in arrays.items()},

@@ -17,9 +17,10 @@ from ..ops.op import Op, OperandType
 from ..ops.table import OPS
 from ..runtime.errors import NotOnDevice
 from . import convert, dispatch, elementwise, storage, writes
-from .elementwise import PYTHON_SCALARS, RECIPES, record
+from .elementwise import PYTHON_SCALARS, RECIPES
 from .gpuarray import SCALAR, GpuArray
 
+_POWER_UFUNC = np.power
 _HOST_TYPES = (np.ndarray, np.memmap)
 
 
@@ -52,7 +53,7 @@ def operate(
     head: Any = ufunc
     if len(operands) == 2:
         a, b = operands
-        if ufunc is np.power and type(b) in PYTHON_SCALARS:
+        if ufunc is _POWER_UFUNC and type(b) in PYTHON_SCALARS:
             head = _power_op(b)
         key: tuple[Any, ...] = (
             head,
@@ -65,13 +66,13 @@ def operate(
     if recipe is not None and _error_state() is _quiet_state:
         try:
             if out is None:
-                return record(recipe, operands)
+                return recipe.record(operands)
             if type(out) is GpuArray and not out._flags:
                 wanted = out._layout
                 if wanted is recipe.layout and out._cell.node.spec.layout is recipe.spec.layout:
-                    return record(recipe, operands, out)
+                    return recipe.record(operands, out)
                 if wanted.shape == recipe.layout.shape and wanted.dtype == recipe.layout.dtype:
-                    writes.assign(out, record(recipe, operands))
+                    writes.assign(out, recipe.record(operands))
                     return out
         except (NotOnDevice, OverflowError):
             pass
@@ -165,7 +166,7 @@ def call(
     out_dtypes = tuple(None if each is None else each.dtype for each in outs)
     formulas = op.resolve(tuple(map(operand_type, operands)), out_dtypes, casting, signature)
     _refuse_trapped_errors(formulas[0])
-    checks_values = op.ufunc is np.power and formulas[0].output.kind == "i"
+    checks_values = op.ufunc is _POWER_UFUNC and formulas[0].output.kind == "i"
     if checks_values:
         refuse_negative_exponents(operands)
 

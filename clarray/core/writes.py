@@ -11,7 +11,7 @@ from ..graph import access
 from ..graph.layout import strided
 from ..ops.ctype import DType, needs_float64
 from ..runtime.errors import NotOnDevice
-from . import elementwise, storage
+from . import elementwise, scalars, storage
 from .gpuarray import READ_ONLY, SCALAR, GpuArray
 
 
@@ -55,8 +55,8 @@ def as_assigned(value: Any, target: GpuArray) -> Any:
         if casts_float64 and not target.device.traits.float64:
             raise NotOnDevice(f"{target.device.name} has no float64")
         return value
-    if type(value) in elementwise.PYTHON_SCALARS:
-        return np.frombuffer(elementwise.packed(value, target.dtype), target.dtype, 1)[0]
+    if type(value) in scalars.PYTHON_SCALARS:
+        return np.frombuffer(scalars.packed(value, target.dtype), target.dtype, 1)[0]
     storage.refuse_mask(value)
     with np.errstate(over="ignore", invalid="ignore"):
         if isinstance(value, np.generic):  # unlike a 0-d array, it must fit an integer dtype
@@ -73,7 +73,7 @@ def assign(target: GpuArray, value: Any) -> None:
     value = as_assigned(value, target)
     layout = target._layout
     if not isinstance(value, GpuArray):
-        node, holder = elementwise.scalar_node(value, layout.dtype), None
+        node, holder = scalars.scalar_node(value, layout.dtype), None
     else:
         given, ndim, holder = value._layout, len(layout.shape), value._cell
         if holder is target._cell and value._offset == target._offset and given is layout:

@@ -33,7 +33,7 @@ class Cell:
             pending = device.pending
             pending.append(reference)
             if len(pending) > REVIEW_COUNT:
-                _review_count(device)
+                review_count(device)
 
     def point_at(self, node: Node) -> None:
         """Take a new value. Pending work keeps the old node, and so the old value."""
@@ -100,7 +100,7 @@ def _is_cheap_expansion(root: Node, stored_soon: dict[Node, None]) -> bool:
     return True
 
 
-def _review_count(device: Device) -> None:
+def review_count(device: Device) -> None:
     with device.lock:
         if len(pending_cells(device)) > REVIEW_COUNT // 2:
             evaluate_all(device)
