@@ -127,7 +127,7 @@ def test_each_tiling_at_its_edges(tiling, terms, monkeypatch):
 @pytest.mark.parametrize("limits", [{"group_size": 1}, {"group_size": 64}, {"local_bytes": 1024}])
 def test_tilings_respect_a_weak_device(limits):
     traits = dataclasses.replace(ca.zeros(1).device.traits, **limits)
-    tiling, _ = tiled_product.choose_tiling(1, 4096, 4096, 4096, np.dtype("f8"), traits)
+    tiling, _ = tiled_product.choose_tiling((1, 4096, 4096, 4096), 8, True, traits)
     assert tiling.items <= traits.group_size
     assert 2 * 8 * tiling.depth * (tiling.rows + tiling.columns) <= traits.local_bytes
 

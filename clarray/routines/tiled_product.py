@@ -25,7 +25,7 @@ _SHORTEST_PART = 64
 _BYTES_MULTIPLIED_A_CLOCK = 400
 _BYTES_MOVED_A_CLOCK = 12
 _LOAD_CLOCKS = 950
-_LAUNCH_CLOCKS = 8000
+_LAUNCH_CLOCKS = 30000
 _TERMS_OF_SETUP = 32
 
 
@@ -36,11 +36,10 @@ class Tiling(NamedTuple):
     """Terms in local memory at a time."""
     item_rows: int
     item_columns: int
-    speed: float = 1
+    speed: float
     """Relative to the other tilings, on a full device."""
-    form: int = 1
-    patch: int = 8
-    snake: int = 1
+    reads_ahead: bool = False
+    """Each term is read from local memory a step early. Registers allow it only with quad loads."""
 
     @property
     def items(self) -> int:
@@ -51,9 +50,11 @@ class Tiling(NamedTuple):
         return self.items <= traits.group_size and 2 * panel_bytes <= traits.local_bytes
 
 
+# Each panel holds a whole number of quads for each item.
 TILINGS = (
-    Tiling(128, 128, 8, 8, 8, 1.0),
-    Tiling(64, 64, 16, 8, 4, 0.85),
+    Tiling(128, 128, 8, 8, 8, 1.0, reads_ahead=True),
+    Tiling(128, 64, 8, 8, 8, 0.92),
+    Tiling(64, 64, 16, 8, 4, 0.9),
     Tiling(32, 32, 16, 4, 4, 0.6),
     Tiling(64, 16, 16, 4, 4, 0.5),
     Tiling(16, 64, 16, 4, 4, 0.5),
@@ -100,16 +101,15 @@ def partial_products(left: GpuArray, right: GpuArray) -> GpuArray:
 def _plan(left: Layout, right: Layout, aligned: tuple[bool, bool], device: Device) -> _Plan:
     *batch, rows, terms = left.shape
     columns, batches = right.shape[-1], math.prod(batch)
-    tiling, part_length = choose_tiling(batches, rows, columns, terms, left.dtype, device.traits)
-    parts, shape = -(-terms // part_length), (*batch, rows, columns)
-    tiles = -(-rows // tiling.rows), -(-columns // tiling.columns)
     left_steps = (*left.strides[-2:], *left.strides[:-2])
     right_steps = (*right.strides[:-3:-1], *right.strides[:-2])
-    lines_for_quads = _QUAD * tiling.items // tiling.depth  # so that each item has one to load
-    loadings = (
-        _loading(left_steps, terms, aligned[0] and tiling.rows >= lines_for_quads),
-        _loading(right_steps, terms, aligned[1] and tiling.columns >= lines_for_quads),
+    loadings = _loading(left_steps, terms, aligned[0]), _loading(right_steps, terms, aligned[1])
+    in_quads = all(loading.width == _QUAD for loading in loadings)
+    tiling, part_length = choose_tiling(
+        (batches, rows, columns, terms), left.dtype.itemsize, in_quads, device.traits
     )
+    parts, shape = -(-terms // part_length), (*batch, rows, columns)
+    tiles = -(-rows // tiling.rows), -(-columns // tiling.columns)
     reach = max(left.high - left.low, right.high - right.low, rows * columns, terms)
     return _Plan(
         _source(left.dtype, tiling, loadings, primitives.index_dtype(2 * reach)),
@@ -123,26 +123,27 @@ def _plan(left: Layout, right: Layout, aligned: tuple[bool, bool], device: Devic
 
 
 def choose_tiling(
-    batches: int, rows: int, columns: int, terms: int, dtype: DType, traits: Traits
+    sizes: tuple[int, int, int, int], itemsize: int, in_quads: bool, traits: Traits
 ) -> tuple[Tiling, int]:
     """The tiling, and the number of terms for one group, that promise the least time.
 
     A long sum is cut into parts where the results alone would leave the device idle.
     """
+    batches, rows, columns, terms = sizes
 
     def clocks(choice: tuple[Tiling, int]) -> float:
         tiling, length = choice
         parts, panels = -(-terms // length), -(-(length + _TERMS_OF_SETUP) // tiling.depth)
         groups = parts * batches * -(-rows // tiling.rows) * -(-columns // tiling.columns)
         work = -(-groups // traits.compute_units) * tiling.rows * tiling.columns * tiling.depth
-        busy = work * dtype.itemsize / (_BYTES_MULTIPLIED_A_CLOCK * tiling.speed)
-        moved = parts * batches * rows * columns * dtype.itemsize / traits.compute_units
+        busy = work * itemsize / (_BYTES_MULTIPLIED_A_CLOCK * tiling.speed)
+        moved = parts * batches * rows * columns * itemsize / traits.compute_units
         joining = _LAUNCH_CLOCKS + 2 * moved / _BYTES_MOVED_A_CLOCK if parts > 1 else 0
         return panels * math.hypot(busy, _LOAD_CLOCKS) + joining
 
     runs = -(-terms // _SHORTEST_PART)
     lengths = [-(-runs // 2**i) * _SHORTEST_PART for i in range(runs.bit_length())]
-    tilings = [tiling for tiling in TILINGS if tiling.fits(traits, dtype.itemsize)]
+    tilings = [t for t in TILINGS if t.fits(traits, itemsize) and (in_quads or not t.reads_ahead)]
     return min(itertools.product(tilings, [terms, *lengths[1:]]), key=clocks)
 
 
@@ -172,9 +173,7 @@ def _source(dtype: DType, tiling: Tiling, loadings: tuple[_Loading, ...], index:
         DEPTH=tiling.depth,
         ITEM_ROWS=tiling.item_rows,
         ITEM_COLUMNS=tiling.item_columns,
-        FORM=tiling.form,
-        PATCH_LIMIT=tiling.patch,
-        SNAKE=tiling.snake,
+        READ_AHEAD=int(tiling.reads_ahead),
         INDEX=scalar_type(index),
         FLOATING=int(dtype.kind == "f"),
     )

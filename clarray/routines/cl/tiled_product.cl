@@ -6,7 +6,7 @@
 #define ACROSS (COLUMNS / ITEM_COLUMNS)
 #define ITEMS (DOWN * ACROSS)
 // Items that run in step cover a compact patch, and so share their reads of local memory.
-#define PATCH (ACROSS < PATCH_LIMIT ? ACROSS : PATCH_LIMIT)
+#define PATCH (ACROSS < 8 ? ACROSS : 8)
 // In quads. The spare one spreads a transposing store over the banks.
 #define PITCH(extent) (extent / 4 + 1)
 #define INLINE static inline __attribute__((always_inline))
@@ -35,9 +35,10 @@ INLINE void read_term($t *a, $t *b, local const quad *left, local const quad *ri
     UNROLLED(j, ITEM_COLUMNS / 4) unpack_quad(right[term * PITCH(COLUMNS) + j * ACROSS], b + j * 4);
 }
 
+// Going back and forth along the rows keeps one operand of each step from the step before.
 INLINE void add_term($t *sums, const $t *a, const $t *b) {
     UNROLLED(i, ITEM_ROWS) UNROLLED(k, ITEM_COLUMNS) {
-        uint j = SNAKE && i % 2 ? ITEM_COLUMNS - 1 - k : k;
+        uint j = i % 2 ? ITEM_COLUMNS - 1 - k : k;
         sums[i * ITEM_COLUMNS + j] = MULTIPLY_ADD(a[i], b[j], sums[i * ITEM_COLUMNS + j]);
     }
 }
@@ -79,29 +80,21 @@ void tiled_product(global const $t *left, global const $t *right, global $t *res
     FETCH(leading);
     PUBLISH(0);
     barrier(CLK_LOCAL_MEM_FENCE);
-#if FORM == 0
+    if (READ_AHEAD) READ(0, 0, 0);
     for (INDEX remaining = terms - leading; remaining >= 0; remaining -= DEPTH) {
         if (remaining) FETCH(DEPTH);
-        UNROLLED(term, DEPTH) { READ(0, side, term); add_term(sums, a[0], b[0]); }
-        side ^= 1;
-        PUBLISH(side);
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
-#else
-    READ(0, 0, 0);
-    for (INDEX remaining = terms - leading; remaining >= 0; remaining -= DEPTH) {
-        if (remaining) FETCH(DEPTH);
-        UNROLLED(term, DEPTH - 1) {
-            READ((term + 1) % 2, side, term + 1);
+        UNROLLED(term, DEPTH - READ_AHEAD) {
+            READ((term + READ_AHEAD) % 2, side, term + READ_AHEAD);
             add_term(sums, a[term % 2], b[term % 2]);
         }
         side ^= 1;
         PUBLISH(side);
         barrier(CLK_LOCAL_MEM_FENCE);
-        READ(0, side, 0);
-        add_term(sums, a[1], b[1]);
+        if (READ_AHEAD) {
+            READ(0, side, 0);
+            add_term(sums, a[1], b[1]);
+        }
     }
-#endif
 
     INDEX rows = sizes.rows, columns = sizes.columns;
     out += matrix * sizes.rows * sizes.columns;
