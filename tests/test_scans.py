@@ -40,6 +40,12 @@ def test_sums_of_weights_never_fall_and_skip_zeros(axis, many_units):
     np.testing.assert_allclose(totals, weights.cumsum(axis, "f8"), 1e-4)
 
 
+@pytest.mark.parametrize("limit", [{"group_size": 1}, {"local_bytes": 1024}], ids=str)
+def test_a_small_gpu(limit, use_traits):
+    use_traits(gpu=True, compute_units=8, **limit)
+    check(np.cumsum, sample(5001, "i4"))
+
+
 def test_a_mask_is_counted_without_a_cast(either_kernel_form):
     mask = sample(1000, bool)
     with ca.profile() as profile:

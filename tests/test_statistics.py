@@ -50,6 +50,12 @@ def test_a_variance_in_one_pass_stays_accurate(axis, monkeypatch):
     assert not ca.var(np.full_like(noise, 3), axis).any()
 
 
+def test_float32_needs_no_float64(use_traits):
+    use_traits(float64=False)
+    x = sample((4, 9))
+    check(lambda x: (x.mean(1), np.nanstd(x, 1, ddof=0.5), np.linalg.norm(x, axis=1)), x, **CLOSE)
+
+
 def test_layer_norm_is_one_kernel(either_kernel_form):
     def layer_norm(x):
         return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5)

@@ -196,13 +196,14 @@ def _register_spread(function: Any, root: bool, skips_nans: bool) -> None:
         if skips_nans:
             where = _only_numbers(array, dtype, out, where)
         total = _sum_of_squares(array, axes, accumulator_dtype(wanted), centre, where)
-        freedom = _count(array, axes, False, where) - ddof
-        if type(freedom) is not GpuArray and not skips_nans:
-            result = _divided(total, max(freedom, 0))
-        elif skips_nans and array.dtype.kind in "fc":
-            result = _divided(total, np.where(freedom > 0, freedom, np.float32(np.nan)))
-        else:
-            result = _divided(total, np.maximum(freedom, 0))
+        count = _count(array, axes, False, where)
+        if type(count) is not GpuArray:
+            freedom = max(count - ddof, 0)
+        else:  # in the total's dtype, so that float32 work holds no float64
+            freedom = count.astype(total.dtype) - ddof
+            too_few = np.nan if skips_nans and array.dtype.kind in "fc" else 0
+            freedom = np.where(freedom > 0, freedom, too_few)
+        result = _divided(total, freedom)
         result = _rounded(
             np.sqrt(result) if root else result, part_dtype(wanted) if dtype is None else wanted
         )
