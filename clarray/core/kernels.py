@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..graph import access
+from ..graph import access, pending
 from ..ops.library import assemble
 from ..runtime import transfer
 from ..runtime.errors import NotOnDevice
@@ -48,17 +48,17 @@ def launch(
     """
     arrays = [*inputs, *outputs] + ([] if updated is None else [updated])
     device = arrays[0].device
-    if "double" in source and not device.traits.float64:
+    if not device.traits.float64 and "double" in source:
         raise NotOnDevice(f"{device.name} has no float64")
     packed = struct.pack(f"={len(parameters) or 1}q", *parameters or (0,))
     with device.lock:
-        storage.evaluate(*arrays)
+        pending.evaluate(device, [array._cell.node for array in arrays if array._cell.node.args])
         if updated is not None:
             access.claim(updated._cell)
         kernel = device.kernel(assemble(source, width))
         buffers = [array._cell.node.block.buffer for array in arrays]
         device.launch(
-            kernel, items, group, [*buffers, packed], label, sum(a.nbytes for a in arrays)
+            kernel, items, group, [*buffers, packed], label, sum([a._layout.nbytes for a in arrays])
         )
 
 

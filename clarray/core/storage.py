@@ -72,9 +72,11 @@ def axis_order(order: str | None, ndim: int, like: Layout | None = None) -> Shap
 def allocate(layout: Layout, device: Device) -> GpuArray:
     """An uninitialised array with a layout that has no gaps."""
     block = device.pool.allocate(layout.nbytes)
-    in_memory = contiguous(layout.dtype, layout.permuted(layout.order).shape)
+    shape = layout.shape if layout.c_contiguous else layout.permuted(layout.order).shape
+    in_memory = contiguous(layout.dtype, shape)
     array = wrap(Cell(device, stored(in_memory, block)), layout)
-    pending.review_memory(device)
+    if device.pool.reserved_bytes != device.reserved_last_seen:
+        pending.review_memory(device)
     return array
 
 
