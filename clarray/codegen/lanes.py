@@ -186,13 +186,12 @@ class Lanes:
         out, axis = self.out, self.axes[-1]
         channels, data = out.fusion.dims[axis], out.pointer(access.source)
         first = out.index(f"as_$I((u$I){self.position} % {channels})")
-        values = []
+        ctype, values = memory_type(access.source.dtype), []
         for ahead in range(channels):
             channel = f"({first} + {ahead} - ({first} >= {channels - ahead} ? {channels} : 0))"
             offset = f"{out.scaled(access, axis, channel)} + {out.number(access, access.offset)}"
-            values.append(out.let(memory_type(access.source.dtype), f"{data}[{offset}]"))
-        lanes = (values[lane % channels] for lane in range(out.width))
-        return vectors.build(memory_type(access.source.dtype), lanes)
+            values.append(out.let(f"{ctype}$N", f"({ctype}$N)({data}[{offset}])"))
+        return vectors.pick(out, ctype, [(values[n % channels], n) for n in range(out.width)])
 
     def _window(self, access: Access) -> tuple[Access, int]:
         """The first of the loads that lie just before this one, as in a stencil, and how far."""
@@ -225,7 +224,7 @@ class Lanes:
         words = {k: self._load_vector(start, k, aligned) for k in sorted({k for k, _ in places})}
         if step == 1 and not skipped:
             return words[0]
-        return vectors.build(ctype, (vectors.swizzle(words[k], [lane]) for k, lane in places))
+        return vectors.pick(out, ctype, [(words[k], lane) for k, lane in places])
 
     def _address(self, access: Access, ahead: int) -> str:
         assert access.source is not None
@@ -294,9 +293,9 @@ class Lanes:
         ctype = memory_type(start.source.dtype)
         words = channels
         if step > 1:
-            lanes = [vectors.swizzle(channels[n % step], [n // step]) for n in range(step * width)]
+            lanes = [(channels[n % step], n // step) for n in range(step * width)]
             rows = (lanes[k * width : (k + 1) * width] for k in range(step))
-            words = [out.let(f"{ctype}$N", vectors.build(ctype, row)) for row in rows]
+            words = [out.let(f"{ctype}$N", vectors.pick(out, ctype, row)) for row in rows]
         linear, aligned = self._is_linear(start), self._is_aligned(start)
         conditions = [f"{self.count} >= $N"] + ([] if linear else [self._within_row()])
         if out.traits.gpu and not aligned:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from ..ops.ctype import memory_type, vector_type
 from ..runtime.traits import Traits
 from . import vectors
-from .fusion import Access, Fusion, Kind
+from .fusion import Access, Fusion, Kind, Value
 from .lanes import Lanes
 from .passes import MAX_CHANNELS
 from .widths import vector_width
 from .writer import KernelCall, Writer
 
-_MAX_WIDTH = 8
+_MAX_GPU_WIDTH = 8
 
 
 def transposed_axis(fusion: Fusion) -> int | None:
@@ -98,51 +98,85 @@ class _Tile:
 
 
 def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall:
-    """A CPU's cache holds the tile. A GPU turns it round in local memory."""
-    last = len(fusion.dims) - 1
-    if not traits.gpu:
-        out = Writer(fusion, traits, vector_width(fusion, traits))
-        tile = _Tile(out, across, 64)
-        with tile.sweep(last, 1) as (lanes, _):
-            lanes.store(fusion.stores, fusion.scatters)
-        return out.finish(tile.groups, 1)
-
+    """Load the operands that run across into local memory, then compute along the output."""
     staged = {
         number: value
         for number, value in enumerate(fusion.values)
         if value.kind is Kind.LOAD and _runs_along(value.detail, across)
     }
     staged_bytes = sum(value.dtype.itemsize for value in staged.values())
-    width = min(vector_width(fusion, traits), _MAX_WIDTH)
-    side = 64 if staged_bytes <= 4 else 32
-    margin = width if fusion.stores else 0
-    pitch = side + max(1, 4 // min(value.dtype.itemsize for value in staged.values()))
+    width, margin = vector_width(fusion, traits), 0
+    if traits.gpu:
+        width = min(width, _MAX_GPU_WIDTH)
+        side, margin = 64 if staged_bytes <= 4 else 32, width * bool(fusion.stores)
+        pitch = side + max(1, 4 // min(value.dtype.itemsize for value in staged.values()))
+    else:
+        side = next(
+            (n for n in (256, 128, 64) if staged_bytes * n * (n + width) <= traits.local_bytes), 32
+        )
+        pitch = side + width
     while staged_bytes * (side + margin) * pitch > traits.local_bytes:
         staged_bytes -= staged.popitem()[1].dtype.itemsize
     out = Writer(fusion, traits, width)
-    tile, items = _Tile(out, across, side, margin), traits.group_size
+    tile = _Tile(out, across, side, margin)
     shared = {
         number: out.local_array(
             memory_type(value.dtype), (side + margin) * pitch, value.dtype.itemsize
         )
         for number, value in staged.items()
     }
+    items = traits.group_size if traits.gpu else 1
+    (_stage_as_is if traits.gpu else _stage_turned)(tile, staged, shared, pitch)
+    with tile.sweep(tile.last, items) as (lanes, inside):
+        row, column = (inside[axis] for axis in (tile.axes[::-1] if traits.gpu else tile.axes))
+        first = out.index(f"{row} * {pitch} + {column}")
+        for number, value in staged.items():
+            ctype = memory_type(value.dtype)
+            if traits.gpu:
+                raw = vectors.build(
+                    ctype, (f"{shared[number]}[{first} + {n * pitch}]" for n in range(width))
+                )
+            else:
+                raw = f"*(local {ctype}$N *)({shared[number]} + {first})"
+            lanes.names[number] = out.let(vector_type(value.dtype), lanes.decode(value, raw))
+        lanes.store(fusion.stores, fusion.scatters)
+    return out.finish(tile.groups, items)
 
-    def place(inside: dict[int, str]) -> str:
-        return out.index(f"{inside[last]} * {pitch} + {inside[across]}")
 
-    with tile.sweep(across, items) as (lanes, inside):
+def _stage_as_is(tile: _Tile, staged: dict[int, Value], shared: dict[int, str], pitch: int) -> None:
+    """A GPU reads local memory as quickly down a column as along a row."""
+    out = tile.out
+    with tile.sweep(tile.across, out.traits.group_size) as (lanes, inside):
+        first = out.index(f"{inside[tile.last]} * {pitch} + {inside[tile.across]}")
         for number, raw in lanes.read(staged).items():
-            start, itemsize = f"{shared[number]} + {place(inside)}", staged[number].dtype.itemsize
-            if itemsize < 4 and (words := itemsize * width // 4) > 1:
+            start, itemsize = f"{shared[number]} + {first}", staged[number].dtype.itemsize
+            if itemsize < 4 and (words := itemsize * out.width // 4) > 1:
                 out.line(f"vstore{words}(as_uint{words}({raw}), 0, (local uint *)({start}));")
             else:
                 out.line(f"vstore$N({raw}, 0, {start});")
     out.line("barrier(CLK_LOCAL_MEM_FENCE);")
-    with tile.sweep(last, items) as (lanes, inside):
-        for number, value in staged.items():
-            elements = (f"{shared[number]}[{place(inside)} + {n * pitch}]" for n in range(width))
-            raw = vectors.build(memory_type(value.dtype), elements)
-            lanes.names[number] = out.let(vector_type(value.dtype), lanes.decode(value, raw))
-        lanes.store(fusion.stores, fusion.scatters)
-    return out.finish(tile.groups, items)
+
+
+def _stage_turned(
+    tile: _Tile, staged: dict[int, Value], shared: dict[int, str], pitch: int
+) -> None:
+    """A CPU transposes squares of whole vectors in registers."""
+    out, across, last = tile.out, tile.across, tile.last
+
+    def squares(name: str, axis: int) -> AbstractContextManager[None]:
+        within = f"{name} < {tile.side} && {tile.origin[axis]} + {name} < {out.size([axis])}"
+        return out.block(f"for ($I {name} = 0; {within}; {name} += $N)")
+
+    for number, value in staged.items():
+        ctype = memory_type(value.dtype)
+        with squares("x", last), squares("y", across):
+            out.line(f"{ctype}$N square[$N];")
+            position = out.index(f"{tile.origin[across]} + y")
+            out.line("#pragma unroll")
+            with out.block("for (int k = 0; k < $N; k++)"):
+                line = out.index(f"min({tile.origin[last]} + x + k, {out.size([last])} - 1)")
+                lanes = Lanes(out, [across], position, "$N", {**tile.fixed, last: line})
+                out.line(f"square[k] = {lanes.read({number: value})[number]};")
+            out.line(
+                f"store_transposed_{ctype}(square, {shared[number]} + y * {pitch} + x, {pitch});"
+            )

@@ -20,6 +20,23 @@ def build(ctype: str, lanes: Iterable[str]) -> str:
     return f"({ctype}$N)({', '.join(lanes)})"
 
 
+def pick(out: Writer, ctype: str, lanes: Sequence[tuple[str, int]]) -> str:
+    """A vector made of the given lanes of named vectors."""
+    if out.traits.gpu:
+        return build(ctype, (swizzle(vector, [lane]) for vector, lane in lanes))
+    # CPU runtimes are built on clang, which turns single lanes into poor shuffles.
+    sources = list(dict.fromkeys(vector for vector, _ in lanes))
+    result, places = sources[0], [lane for _, lane in lanes]
+    for source in sources[1:] or sources:
+        mask = [
+            out.width + lane if vector == source else place
+            for (vector, lane), place in zip(lanes, places, strict=True)
+        ]
+        result = f"__builtin_shufflevector({result}, {source}, {', '.join(map(str, mask))})"
+        places = list(range(out.width))
+    return result
+
+
 def lane_numbers(width: int) -> str:
     return build("$I", map(str, range(width)))
 

@@ -157,6 +157,6 @@ def _read_traits(handle: cl.Device) -> Traits:
         float64="cl_khr_fp64" in handle.extensions,
         compute_units=handle.max_compute_units,
         group_size=min(256, 1 << handle.max_work_group_size.bit_length() - 1),
-        local_bytes=min(handle.local_mem_size, 48 << 10),
+        local_bytes=min(handle.local_mem_size, 48 << 10 if form == "gpu" else 256 << 10),
         parameter_bytes=handle.max_parameter_size,
     )

@@ -85,3 +85,20 @@ void store_first_$t($T x, global $t *data, $I count) {
     #pragma unroll 1
     for (int lane = 0; lane < count; lane++) data[lane] = lanes[lane];
 }
+
+// Four rounds of parting even lanes from odd ones transpose 16 vectors of 16.
+void store_transposed_$t($T *square, local $t *corner, int pitch) {
+    #pragma unroll
+    for (int round = 0; round < 4; round++) {
+        $T parted[16];
+        #pragma unroll
+        for (int k = 0; k < 8; k++) {
+            parted[k] = ($T)(square[2 * k].even, square[2 * k + 1].even);
+            parted[k + 8] = ($T)(square[2 * k].odd, square[2 * k + 1].odd);
+        }
+        #pragma unroll
+        for (int k = 0; k < 16; k++) square[k] = parted[k];
+    }
+    #pragma unroll
+    for (int k = 0; k < 16; k++) *(local $T *)(corner + k * pitch) = square[k];
+}
