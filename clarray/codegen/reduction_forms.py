@@ -20,7 +20,7 @@ _BLOCK = 16  # terms that are added up before they join the total, to keep round
 _MAX_SERIAL = 64 * _BLOCK  # the most terms for one lane of one item
 _SUM_WIDTH = 4  # float sums on a GPU use one width, since it sets the order of additions
 _RESIDENT = 4  # vectors of a row that an item keeps in registers between passes
-_GROUPS_PER_UNIT = 16  # enough to fill a GPU
+_GROUPS_PER_UNIT = 8  # enough to fill a GPU
 _CPU_COLUMN_VECTORS = 64  # accumulators for one item, which then reads long runs of each row
 
 
