@@ -36,7 +36,7 @@ def warn_if_imaginary_is_lost(source: DType, target: DType) -> None:
 
 def as_element(value: Any, dtype: DType) -> Any:
     """`value` for one element. NumPy judges a sequence, which it mostly refuses."""
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple) or getattr(value, "shape", ()) != ():
         element = np.empty(1, dtype)
         element[0] = value.to_numpy() if isinstance(value, GpuArray) else value
         return element[0]
