@@ -67,7 +67,7 @@ def operands(dtype):
     return columns
 
 
-def real_mismatches(name, actual, expected, _inputs):
+def real_mismatches(name, actual, expected, inputs):
     same = actual == expected
     if expected.dtype.kind != "f":
         return ~same
@@ -77,6 +77,8 @@ def real_mismatches(name, actual, expected, _inputs):
         same |= abs(actual - expected) <= ulps * np.spacing(size)
     if name not in EITHER_ZERO | CANCELLING:
         same &= np.signbit(actual) == np.signbit(expected)
+    if name == "nextafter" and expected.dtype == np.float16:  # NumPy 2.4 keeps the first zero
+        same |= (inputs[0] == inputs[1]) & (actual == expected)
     return ~(same | (np.isnan(actual) & np.isnan(expected)))
 
 

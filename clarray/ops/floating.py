@@ -30,6 +30,6 @@ ROWS = (
     Op(np.modf, {"f": ("fractional_part_$t($0)", "trunc($0)")}, cost=2),
     Op(np.frexp, {"f": ("mantissa_$t($0)", "exponent_$t($0)")}, cost=3),
     Op(np.ldexp, {"f": "ldexp($0, clamp(convert_int$N_sat($1), -4096, 4096))"}, cost=4),
-    Op(np.nextafter, {"e": "next_half($0, $1)", "f": "$0 == $1 ? $1 : nextafter($0, $1)"}, cost=3),
+    Op(np.nextafter, {"e": "next_half($0, $1)", "f": "nextafter($0, $1)"}, cost=3),
     Op(np.spacing, {"e": "half_spacing($0)", "f": "spacing_$t($0)"}, cost=3),
 )

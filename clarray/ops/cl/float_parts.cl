@@ -19,7 +19,7 @@ float$N next_half(float$N x, float$N target) {
     short$N step = convert_short$N((target > x) ^ (x > 0.0f)) | (short$N)(1);
     float$N next = from_half_bits(to_half_bits(x) + as_ushort$N(step));
     next = x == 0.0f ? copysign((float$N)(0x1p-24f), target) : next;
-    return x == target ? x : isunordered(x, target) ? (float$N)(NAN) : next;
+    return x == target ? target : isunordered(x, target) ? (float$N)(NAN) : next;
 }
 
 // The gap away from zero, which is negative for a negative number. After an infinity comes a NaN.
