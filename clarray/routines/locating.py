@@ -24,20 +24,21 @@ from .folding import (
 )
 
 _UINT64 = np.dtype(np.uint64)
-_PAIR = np.dtype(np.complex128)  # only a container for two 64-bit words
-_WORDS = [f"as_ulong$N(${operand}.{part})" for part in ("re", "im") for operand in (0, 1)]
-_FIRST_WINS = "({0} > {1}) | (({0} == {1}) & ({2} > {3}))".format(*_WORDS)
+_PAIR = np.dtype(np.complex128)  # only a container for a 64-bit rank and a position
+_NO_KEY, _NO_PAIR = "($T)(0)", "complex_$t(($T)(0), ($T)(0))"
 _BEST_PAIR = Formula(
     "maximum",
     "complex_double(first ? $0.re : $1.re, first ? $0.im : $1.im)",
     (_PAIR, _PAIR),
     _PAIR,
     cost=4,
-    steps=f"long$N first = {_FIRST_WINS};",
+    steps="""ulong$N rank = as_ulong$N($0.re), other = as_ulong$N($1.re);
+int$N earlier = convert_uint$N(as_ulong$N($0.im)) > convert_uint$N(as_ulong$N($1.im));
+long$N first = (rank > other) | ((rank == other) & convert_long$N(earlier));""",
 )
-_NO_KEY, _NO_PAIR = "($T)(0)", "complex_$t(($T)(0), ($T)(0))"
-_PAIR_POSITION = Formula("position", "~as_long$N($0.im)", (_PAIR,), INT64)
-_KEY_POSITION = Formula("position", "convert_long$N(~convert_uint$N($0))", (_UINT64,), INT64)
+_POSITION = "convert_long$N(~convert_uint$N({}))"
+_KEY_POSITION = Formula("position", _POSITION.format("$0"), (_UINT64,), INT64)
+_PAIR_POSITION = Formula("position", _POSITION.format("as_ulong$N($0.im)"), (_PAIR,), INT64)
 
 
 def _rank(dtype: DType, largest: bool) -> str:
@@ -54,8 +55,9 @@ def _rank(dtype: DType, largest: bool) -> str:
 def _pairing(dtype: DType, largest: bool) -> Formula:
     """Joins a rank to an inverted position, so that the first of equal values is the highest."""
     if dtype.itemsize == 8:
-        code = f"complex_double(as_double$N({_rank(dtype, largest)}), as_double$N(~$1))"
-        return formula("rank", code, (dtype, INT64), _PAIR, cost=3)
+        position = "as_double$N(convert_ulong$N(~as_uint$N($1)))"
+        code = f"complex_double(as_double$N({_rank(dtype, largest)}), {position})"
+        return formula("rank", code, (dtype, INT32), _PAIR, cost=3)
     wide = FLOAT32 if dtype == FLOAT16 else dtype if dtype.itemsize == 4 else INT32
     code = f"upsample({_rank(wide, largest)}, ~as_uint$N($1))"
     return formula("rank", code, (wide, INT32), _UINT64, cost=3)
@@ -70,7 +72,7 @@ def _first_best(array: GpuArray, axes: tuple[int, ...], largest: bool) -> GpuArr
     dtype, device, order = array.dtype, array.device, array._layout.order
     index = primitives.index_dtype(length)
     places = primitives.positions(shape, index, device)
-    if dtype.kind == "c" or (not device.traits.float64 if dtype.itemsize == 8 else index != INT32):
+    if dtype.kind == "c" or index != INT32 or (dtype.itemsize == 8 and not device.traits.float64):
         best = fold(np.maximum if largest else np.minimum, array, axes, keepdims=True)
         candidates = np.where((array == best) | (array != array), places, length)
         return fold(np.minimum, candidates, axes).astype(np.intp, "C")
