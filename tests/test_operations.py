@@ -93,11 +93,13 @@ def test_float_powers(dtype):
     limits = np.finfo(dtype)
     x, y = all_pairs(dtype, dtype)
     check(powers, x, y, rtol=16 * limits.eps, atol=16 * limits.smallest_subnormal)
-    check(lambda x: (x**2, x**-1, abs_by_maximum(x) ** 0.5), x)
+    check(lambda x: (x**2, x**-1, abs(x) ** 0.5), x)
 
 
-def abs_by_maximum(x):
-    return np.maximum(x, -x)
+def test_an_extreme_lane_leaves_the_other_powers_alone():
+    rows = np.full((len(edge_values("f8")), 16), 5.04)
+    rows[:, 14:] = edge_values("f8")[:, None]
+    check(lambda x: x**2.2, rows, rtol=1e-14)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
