@@ -20,13 +20,15 @@ def streamed_itemsizes(fusion: Fusion) -> list[int]:
     return [part_dtype(source.dtype).itemsize for source in sources if source] or [4]
 
 
-def _stores_single_lanes(fusion: Fusion, width: int) -> bool:
-    """Whether some store has gaps, or cannot be aligned together with the first."""
+def _stores_badly(fusion: Fusion, width: int) -> bool:
+    """Whether a store has gaps, cannot be aligned with the first, or spreads a group's writes."""
     targets = [store.target for store in fusion.stores if store.target.strides[-1]]
     for target in targets:
         step = target.strides[-1]
         channels = sum(other[:2] == target[:2] for other in targets)
         if (target.offset - targets[0].offset) % width if step == 1 else channels != step:
+            return True
+        if target.source and step * width * part_dtype(target.source.dtype).itemsize > 32:
             return True
     return False
 
@@ -38,6 +40,6 @@ def vector_width(fusion: Fusion, traits: Traits) -> int:
     width = max(GPU_VECTOR_BYTES // max(sizes), 4 // min(sizes), 2)
     # Every lane of every load and store takes a register or more.
     streams = sum(map(any, (access.strides for access in fusion.accesses())))
-    while width > 4 and (width * streams > _MAX_LANES or _stores_single_lanes(fusion, width)):
+    while width > 4 and (width * streams > _MAX_LANES or _stores_badly(fusion, width)):
         width //= 2
     return width
