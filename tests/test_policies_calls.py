@@ -106,7 +106,7 @@ def test_float_operands_use_numpys_arithmetic(image):
 
 
 def test_squared_diff_and_prelu_without_a_policy():
-    for dtype in ("u1", "i2", "f2", "f4"):
+    for dtype in ("u1", "i2", "f2", "f4", "f4"):  # a repeated call takes a short cut
         a, b = edge_values(dtype)[:, None], edge_values(dtype)
         x, y = to_device((a, b))
         assert_same(
@@ -165,6 +165,7 @@ def test_trapped_errors_come_from_numpy():
 def test_float64_on_a_device_without_it(use_traits):
     a = exact.awkward_floats("f8")
     x = ca.asarray(a)
+    ca.squared_diff(x, 2)  # what is remembered of this call must not bypass the fallback
     use_traits(float64=False)
     with pytest.warns(ca.HostFallbackWarning):
         for rounding in exact.ROUND:

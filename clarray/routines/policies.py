@@ -15,6 +15,7 @@ from ..ops.exact.casts import cast_formula, cast_on_host
 from ..ops.exact.operations import Exact, derive
 from ..ops.exact.policy import Policy, parse_policy
 from ..ops.op import Op
+from ..runtime.errors import NotOnDevice
 
 
 class _Plan(NamedTuple):
@@ -42,8 +43,11 @@ class Arithmetic:
     def __call__(self, x: Any, y: Any, out: Any = None, **keywords: Any) -> Any:
         if out is None and not keywords and not ufuncs.errors_are_trapped():
             recipe = elementwise.RECIPES.get(elementwise.signature(self._op, (x, y)))
-            if recipe is not None and not recipe.float64:
-                return elementwise.record(recipe, (x, y))
+            if recipe is not None:
+                try:
+                    return elementwise.record(recipe, (x, y))
+                except NotOnDevice:
+                    pass
         if out is not None:
             keywords["out"] = out
         if any(map(ufuncs.is_foreign, (x, y, out))):
