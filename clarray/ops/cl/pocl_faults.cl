@@ -14,11 +14,10 @@ $T cosine_$t($T x) { return of_angle_$t(cos, x); }
 
 $T tangent_$t($T x) { return of_angle_$t(tan, x); }
 
-// A subnormal base or a huge operand spoils 64-bit powers, but not in the scalar function.
+// A zero or subnormal base, a NaN or a huge operand spoils 64-bit powers, but not in the scalar function.
 $T real_power_$t($T base, $T exponent) {
 #if defined(POCL_DEVICE_ADDRESS_BITS) && $BITS == 64
-    $S tiny = (base != ($T)(0)) & (fabs(base) < ($T)(DBL_MIN));
-    if (any(tiny | (fmax(fabs(base), fabs(exponent)) > ($T)(0x1p100f)))) {
+    if (!all((fabs(base) >= ($T)(DBL_MIN)) & (fabs(base) + fabs(exponent) <= ($T)(0x1p100f)))) {
         $t bases[$N], exponents[$N];
         vstore$N(base, 0, bases);
         vstore$N(exponent, 0, exponents);
