@@ -16,6 +16,7 @@ _MAX_UNROLLED_VALUES = 400
 _MAX_INTERLEAVED = 64
 _MAX_INDICES = 32
 _LONG_ROW = 2048
+_STREAMED_ROW = 256  # in shorter rows, vectors that bypass the cache would share lines with others
 # Small groups fill a multiprocessor more evenly when a kernel needs many registers.
 _GROUP_SIZE = 128
 
@@ -28,7 +29,7 @@ def elementwise_kernel(fusion: Fusion, traits: Traits) -> KernelCall:
         return transposed_kernel(fusion, traits, across)
     out = Writer(fusion, traits, vector_width(fusion, traits))
     if not traits.gpu:
-        return _spans(out)
+        return _spans(out) if _ignores_rows(fusion) or len(fusion.dims) == 1 else _row_spans(out)
     if fusion.stores and fusion.stores[0].target.strides[-1] == 1 and _suits_rows(out):
         return _aligned_rows(out)
     return _flat(out)
@@ -37,13 +38,7 @@ def elementwise_kernel(fusion: Fusion, traits: Traits) -> KernelCall:
 def _channel_axis(fusion: Fusion) -> int | None:
     """A short axis that is innermost in memory, such as an image's colour."""
     last = len(fusion.dims) - 1
-    indexed = any(value.kind is Kind.INDEX for value in fusion.values)
-    if not indexed and all(
-        _is_one_run(fusion, access) or repeats_by_channel(fusion, access)
-        for access in fusion.accesses()
-    ):
-        return None  # flat vectors already suit every access
-    for axis in range(last, -1, -1) if last else ():
+    for axis in range(last, -1, -1) if last and not _ignores_rows(fusion) else ():
         size = fusion.dims[axis]
         if size > MAX_CHANNELS or size * len(fusion.values) > _MAX_UNROLLED_VALUES:
             continue
@@ -52,6 +47,15 @@ def _channel_axis(fusion: Fusion) -> int | None:
         ):
             return axis
     return None
+
+
+def _ignores_rows(fusion: Fusion) -> bool:
+    """Whether flat vectors suit every access as it is."""
+    indexed = any(value.kind is Kind.INDEX for value in fusion.values)
+    accesses = fusion.accesses()
+    return not indexed and all(
+        _is_one_run(fusion, a) or repeats_by_channel(fusion, a) for a in accesses
+    )
 
 
 def _is_one_run(fusion: Fusion, access: Access) -> bool:
@@ -121,4 +125,27 @@ def _spans(out: Writer) -> KernelCall:
     end = out.index(f"min({start} + {CPU_SPAN}, {out.size(axes)})")
     with out.block(f"for ($I at = {start}; at < {end}; at += $N)"):
         Lanes(out, axes, "at", out.index(f"{end} - at"), {}).store(fusion.stores, fusion.scatters)
+    return out.finish(-(-math.prod(fusion.dims) // CPU_SPAN), 1)
+
+
+def _row_spans(out: Writer) -> KernelCall:
+    """CPU: a span is taken row by row, so that the inner loop has no index to take apart."""
+    fusion = out.fusion
+    axes, last = range(len(fusion.dims)), len(fusion.dims) - 1
+    out.streams &= fusion.dims[last] >= _STREAMED_ROW
+    start = out.index(f"($I)get_global_id(0) * {CPU_SPAN}")
+    end = out.index(f"min({start} + {CPU_SPAN}, {out.size(axes)})")
+    with out.block(f"for ($I at = {start}; at < {end};)"):
+        fixed = out.coordinates("at", axes)
+        first = fixed.pop(last)
+        stop = out.index(f"min({out.size([last])}, {first} + {end} - at)")
+        # A short first vector aligns the others in a new buffer.
+        step = out.variable("$I", f"{out.streaming()} ? $N - (at & ($N - 1)) : $N")
+        with out.block(
+            f"for ($I column = {first}; column < {stop}; column += {step}, {step} = $N)"
+        ):
+            count = out.index(f"min({step}, {stop} - column)")
+            lanes = Lanes(out, [last], "column", count, fixed, aligned=False)
+            lanes.store(fusion.stores, fusion.scatters)
+        out.line(f"at += {stop} - {first};")
     return out.finish(-(-math.prod(fusion.dims) // CPU_SPAN), 1)

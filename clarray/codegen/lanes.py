@@ -187,11 +187,15 @@ class Lanes:
         channels, data = out.fusion.dims[axis], out.pointer(access.source)
         first = out.index(f"as_$I((u$I){self.position} % {channels})")
         ctype, values = memory_type(access.source.dtype), []
+        if not out.traits.gpu:  # a CPU item loops, so it lays the pattern out once
+            offset = f"{out.scaled(access, axis, f'(k % {channels})')} + {out.number(access, access.offset)}"
+            pattern = out.table(ctype, out.width + channels, f"{data}[{offset}]")
+            return f"load_pattern_{ctype}({pattern} + {first})"
         for ahead in range(channels):
             channel = f"({first} + {ahead} - ({first} >= {channels - ahead} ? {channels} : 0))"
             offset = f"{out.scaled(access, axis, channel)} + {out.number(access, access.offset)}"
-            values.append(out.let(f"{ctype}$N", f"({ctype}$N)({data}[{offset}])"))
-        return vectors.pick(out, ctype, [(values[n % channels], n) for n in range(out.width)])
+            values.append(out.let(ctype, f"{data}[{offset}]"))
+        return vectors.build(ctype, (values[lane % channels] for lane in range(out.width)))
 
     def _window(self, access: Access) -> tuple[Access, int]:
         """The first of the loads that lie just before this one, as in a stencil, and how far."""
@@ -305,10 +309,11 @@ class Lanes:
                 address, word_type = self._address(start, k), self._word_type(start)
                 if out.traits.gpu:
                     out.line(f"*(global {word_type} *)({address}) = as_{word_type}({word});")
-                elif aligned and start.source.base == NO_BASE:
-                    out.line(f"store_aligned_{ctype}({word}, {address}, {out.streaming()});")
-                else:
-                    out.line(f"store_unaligned_{ctype}({word}, {address});")
+                    continue
+                streaming = out.streaming() if start.source.base == NO_BASE else "false"
+                if not aligned:
+                    streaming += f" && ({self.first_offset(start)} & ($N - 1)) == 0"
+                out.line(f"store_vector_{ctype}({word}, {address}, {streaming});")
         with out.block("else"):
             if out.traits.gpu or not linear:
                 self._store_lanes(start, dict(enumerate(channels)))

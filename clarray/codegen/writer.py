@@ -41,6 +41,8 @@ class Writer:
         self.width = width
         self.wide_index = _largest_index(fusion) > _INT_INDEX_LIMIT
         self.bytes_moved = _bytes_moved(fusion)
+        self.streams = self.bytes_moved >= _STREAMING_FROM
+        """Whether a CPU's stores to new buffers should bypass the cache."""
         targets = [s.target.source for s in fusion.stores] + [
             s.target.source for s in fusion.scatters
         ]
@@ -99,6 +101,13 @@ class Writer:
         self._head.append(f"    local {ctype} {name}[{length}] __attribute__((aligned(128)));")
         return name
 
+    def table(self, ctype: str, length: int, element: str) -> str:
+        """A private array that is filled when the kernel starts; `element` is in terms of `k`."""
+        name = self.name("table")
+        self._head.append(f"    {ctype} {name}[{length}];")
+        self._head.append(f"    for (int k = 0; k < {length}; k++) {name}[k] = {element};")
+        return name
+
     def number(self, key: Hashable, value: int) -> str:
         """An integer parameter. Uses with one `key` share it."""
         if key not in self._numbers:
@@ -110,8 +119,7 @@ class Writer:
         return self.number(("size", *axes), math.prod(self.fusion.dims[axis] for axis in axes))
 
     def streaming(self) -> str:
-        """Whether stores to new buffers should bypass the cache."""
-        return self.number("streaming", self.bytes_moved >= _STREAMING_FROM)
+        return self.number("streaming", self.streams)
 
     def divmod(
         self, dividend: str, key: Hashable, divisor: int, vector: bool = False

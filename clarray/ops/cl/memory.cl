@@ -34,13 +34,15 @@ $T load_unaligned_$t(global const $t *address) {
     return *(global const loose *)address;
 }
 
-void store_unaligned_$t($T x, global $t *address) {
+$T load_pattern_$t(const $t *address) {
     typedef $T __attribute__((aligned(1))) loose;
-    *(global loose *)address = x;
+    return *(const loose *)address;
 }
 
-// Writes past the cache when `streaming`. `volatile` keeps the compiler from merging the branches.
-void store_aligned_$t($T x, global $t *address, bool streaming) {
+// Writes past the cache when `streaming`, which needs an aligned address. `volatile` keeps the
+// compiler from merging the branches.
+void store_vector_$t($T x, global $t *address, bool streaming) {
+    typedef $T __attribute__((aligned(1))) loose;
 #if defined(__has_builtin)
 #if __has_builtin(__builtin_nontemporal_store)
     if (streaming) {
@@ -49,7 +51,7 @@ void store_aligned_$t($T x, global $t *address, bool streaming) {
     }
 #endif
 #endif
-    *(volatile global $T *)address = x;
+    *(volatile global loose *)address = x;
 }
 
 $T gather_$t(global const $t *data, $I$N offsets) {
