@@ -16,6 +16,7 @@ from .widths import vector_width
 from .writer import KernelCall, Writer
 
 _MAX_GPU_WIDTH = 8
+_PREFETCHED_ROWS = 4
 
 
 def transposed_axis(fusion: Fusion) -> int | None:
@@ -139,8 +140,19 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
             else:
                 raw = f"*(local {ctype}$N *)({shared[number]} + {first})"
             lanes.names[number] = out.let(vector_type(value.dtype), lanes.decode(value, raw))
+        for access in () if traits.gpu else fusion.accesses():
+            if access.strides[across] and abs(access.strides[-1]) == 1:
+                _prefetch(lanes, access, across, _PREFETCHED_ROWS)
         lanes.store(fusion.stores, fusion.scatters)
     return out.finish(tile.groups, items)
+
+
+def _prefetch(lanes: Lanes, access: Access, axis: int, rows: int) -> None:
+    """Ask for a later row: a tile's runs are too short for a CPU to foresee."""
+    assert access.source is not None
+    out = lanes.out
+    ahead = f"{lanes.first_offset(access)} + {out.scaled(access, axis, str(rows))}"
+    out.line(f"__builtin_prefetch({out.pointer(access.source)} + {ahead});")
 
 
 def _stage_as_is(tile: _Tile, staged: dict[int, Value], shared: dict[int, str], pitch: int) -> None:
@@ -177,6 +189,7 @@ def _stage_turned(
                 line = out.index(f"min({tile.origin[last]} + x + k, {out.size([last])} - 1)")
                 lanes = Lanes(out, [across], position, "$N", {**tile.fixed, last: line})
                 out.line(f"square[k] = {lanes.read({number: value})[number]};")
+                _prefetch(lanes, value.detail, last, out.width)
             out.line(
                 f"store_transposed_{ctype}(square, {shared[number]} + y * {pitch} + x, {pitch});"
             )
