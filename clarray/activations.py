@@ -80,7 +80,7 @@ class _Activation:
     def _on_device(self, *operands: Any) -> Any:
         recipe = elementwise.RECIPES.get(elementwise.signature(self, operands))
         if recipe is not None:
-            return elementwise.record(recipe, operands)
+            return recipe.record(operands)
         operands = elementwise.prepare(operands)
         step = self._formula(self._result_dtype(operands), len(operands))
         return elementwise.apply_remembering(self, step, operands)

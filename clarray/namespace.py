@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from .core import GpuArray, dispatch, ufuncs
-from .core.elementwise import PYTHON_SCALARS
 from .core.fallback import run_on_host
+from .core.scalars import PYTHON_SCALARS
 
 Function = Callable[..., Any]
 

@@ -67,9 +67,7 @@ def cast(out: Writer, name: str, source: DType, target: DType) -> str:
 
 def compute(out: Writer, formula: Formula, operands: Sequence[str]) -> str:
     """The expression for `formula` on named vectors that have its input dtypes."""
-    if formula.lanewise:
-        code = _compute_lanewise(out, formula, operands)
-    elif formula.steps:
+    if formula.steps:
         code = out.variable(vector_type(formula.output))
         with out.block(""):
             for line in _filled(f"{formula.steps}\n{code} = {formula.code};", operands).split("\n"):
@@ -95,21 +93,3 @@ def lane_loop(out: Writer) -> str:
     # A GPU keeps arrays in registers only when every index is a constant.
     out.line("#pragma unroll" if out.traits.gpu else "#pragma unroll 1")
     return "for (int lane = 0; lane < $N; lane++)"
-
-
-def _compute_lanewise(out: Writer, formula: Formula, operands: Sequence[str]) -> str:
-    lane_operands = []
-    for name, dtype in zip(operands, formula.inputs, strict=True):
-        ctype = scalar_type(dtype)
-        parts = ", ".join(f"{spill(out, ctype, name + m)}[lane]" for m in members(dtype))
-        lane_operands.append(f"complex_lane_{ctype}({parts})" if dtype.kind == "c" else parts)
-    dtype, ctype = formula.output, scalar_type(formula.output)
-    results = {member: out.name("lanes") for member in members(dtype)}
-    for array in results.values():
-        out.line(f"{ctype} {array}[$N];")
-    with out.block(lane_loop(out)):
-        code = _filled(formula.code, lane_operands)
-        result = out.variable(vector_type(dtype).removesuffix("$N"), code)
-        for member, array in results.items():
-            out.line(f"{array}[lane] = {result}{member};")
-    return by_member(dtype, lambda member: f"vload$N(0, {results[member]})")

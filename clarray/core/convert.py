@@ -12,6 +12,7 @@ from ..ops.formula import copy as copy_formula
 from ..runtime.discovery import DeviceLike, resolve_device
 from . import dispatch, elementwise, storage, writes
 from .gpuarray import SCALAR, GpuArray
+from .recording import mixed_devices
 
 
 def cast(array: GpuArray, dtype: DType, order: str | None = "K") -> GpuArray:
@@ -85,7 +86,7 @@ def operands(*values: Any) -> list[GpuArray]:
         elif not isinstance(value, GpuArray):
             value = asarray(value, device=device)
         elif value.device is not device:
-            raise elementwise.mixed_devices(device, value.device)
+            raise mixed_devices(device, value.device)
         arrays.append(value)
     return arrays
 

@@ -17,18 +17,12 @@ from ..runtime.discovery import default_device
 from . import storage
 from .gpuarray import GpuArray, wrap
 from .recording import Recipe
-from .recording import mixed_devices as mixed_devices
-from .scalars import PYTHON_SCALARS as PYTHON_SCALARS
-from .scalars import Constant, constant_of, pack_with_numpy, scalar_node
+from .scalars import PYTHON_SCALARS, Constant, constant_of, pack_with_numpy, scalar_node
 
 _MAX_RECIPES = 16384
 
 
 RECIPES: dict[tuple[Any, ...], Recipe] = {}
-
-
-def record(recipe: Recipe, operands: Sequence[Any]) -> GpuArray:
-    return recipe.record(operands)
 
 
 def signature(head: Any, operands: Sequence[Any]) -> tuple[Any, ...]:

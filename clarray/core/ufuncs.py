@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from ..ops.arithmetic import NEGATIVE_POWER, POWER, POWER_BY_EXPONENT
-from ..ops.ctype import BOOL
+from ..ops.ctype import BOOL, integer_range
 from ..ops.formula import Formula, select
 from ..ops.logic import COMPARISONS
 from ..ops.op import Op, OperandType
 from ..ops.table import OPS
 from ..runtime.errors import NotOnDevice
 from . import convert, dispatch, elementwise, storage, writes
-from .elementwise import PYTHON_SCALARS, RECIPES
+from .elementwise import RECIPES
 from .gpuarray import SCALAR, GpuArray
+from .scalars import PYTHON_SCALARS
 
 _POWER_UFUNC = np.power
 _HOST_TYPES = (np.ndarray, np.memmap)
@@ -250,8 +251,8 @@ def _with_comparable_integers(operands: tuple[Any, ...]) -> tuple[Any, ...]:
 
     def comparable(operand: Any, other: Any) -> Any:
         if type(operand) is int and getattr(other, "dtype", BOOL).kind in "iu":
-            limits = np.iinfo(other.dtype)
-            if not limits.min <= operand <= limits.max:
+            lowest, highest = integer_range(other.dtype)
+            if not lowest <= operand <= highest:
                 return np.float32(np.inf if operand > 0 else -np.inf)
         return operand
 

@@ -11,8 +11,9 @@ from ..graph import access
 from ..graph.layout import strided
 from ..ops.ctype import DType, needs_float64
 from ..runtime.errors import NotOnDevice
-from . import elementwise, scalars, storage
+from . import scalars, storage
 from .gpuarray import READ_ONLY, SCALAR, GpuArray
+from .recording import mixed_devices
 
 
 def check_writable(target: Any, role: str = "assignment destination") -> None:
@@ -47,7 +48,7 @@ def as_assigned(value: Any, target: GpuArray) -> Any:
     """`value` as a `GpuArray` or a NumPy scalar, converted and refused as assignment does it."""
     if isinstance(value, GpuArray):
         if value.device is not target.device:
-            raise elementwise.mixed_devices(target.device, value.device)
+            raise mixed_devices(target.device, value.device)
         warn_if_imaginary_is_lost(value.dtype, target.dtype)
         casts_float64 = value.dtype != target.dtype and any(
             map(needs_float64, (value.dtype, target.dtype))

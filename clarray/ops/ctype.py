@@ -71,6 +71,12 @@ def needs_float64(dtype: DType) -> bool:
 
 
 @cache
+def integer_range(dtype: DType) -> tuple[int, int]:
+    """The lowest and the highest value of an integer dtype, or of bool."""
+    return (0, 1) if dtype == BOOL else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+
+
+@cache
 def _placeholders(dtype: DType) -> dict[str, str]:
     name = _SCALAR_TYPES[dtype]
     size = DTYPE_OF_CTYPE[name].itemsize

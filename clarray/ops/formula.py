@@ -17,22 +17,15 @@ class Formula(NamedTuple):
     output: DType
     cost: int = 1
     """Rough time in additions. It decides between recomputing a value and storing it."""
-    lanewise: bool = False
-    """The code is scalar C, run once for each lane. For branches and loops."""
     steps: str = ""
     """Lines of vector C that run before `code`, in a scope of their own."""
-
-
-class Lanewise(str):
-    """Marks a template as scalar C; see `Formula.lanewise`."""
 
 
 def formula(
     name: str, template: str, inputs: tuple[DType, ...], output: DType, cost: int = 1
 ) -> Formula:
     """Make a formula from a template, whose type placeholders refer to the first input."""
-    code = specialize(template, inputs[0])
-    return Formula(name, code, inputs, output, cost, isinstance(template, Lanewise))
+    return Formula(name, specialize(template, inputs[0]), inputs, output, cost)
 
 
 @cache

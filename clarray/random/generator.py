@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from ..core import GpuArray, convert, dispatch, elementwise, primitives, storage, writes
-from ..ops.ctype import FLOAT64, INT64
+from ..ops.ctype import FLOAT64, INT64, integer_range
 from ..ops.formula import Formula
 from ..routines.sort_rows import take_unchecked
 from ..runtime.device import Device
@@ -143,7 +143,7 @@ class Generator:
         if dtype.kind not in "biu":
             raise TypeError(f"Unsupported dtype {dtype!r} for integers")
         low, high = as_integers(*((0, low) if high is None else (low, high)))
-        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        least, most = integer_range(dtype)
         if size is None or 0 not in storage.as_shape(size):
             if anywhere((low < least) | (high > most + (not endpoint))):
                 raise ValueError(f"low or high is out of bounds for {dtype}")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.elementwise import PYTHON_SCALARS
+from ..core.scalars import PYTHON_SCALARS
 from ..ops.arithmetic import PRELU, SQUARED_DIFF
 from .policies import Arithmetic
 

@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, views, writes
 from ..core.gpuarray import SCALAR
 from ..graph.layout import Layout, Shape, contiguous
-from ..ops.ctype import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32, DType
+from ..ops.ctype import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32, DType, integer_range
 from ..ops.formula import Formula, copy, select
 from ..ops.table import OPS
 from ..runtime.errors import NotOnDevice
@@ -122,7 +122,7 @@ def neutral(ufunc: np.ufunc, dtype: DType) -> Any:
         return np.array(ufunc.identity).astype(dtype)[()]
     is_maximum = ufunc in (np.maximum, np.fmax)
     if dtype.kind in "biu":
-        low, high = (0, 1) if dtype == BOOL else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        low, high = integer_range(dtype)
         return dtype.type(low if is_maximum else high)
     limit = np.nan if ufunc in (np.fmin, np.fmax) else -np.inf if is_maximum else np.inf
     return dtype.type(complex(limit, limit) if dtype.kind == "c" else limit)

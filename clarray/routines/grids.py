@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core import GpuArray, convert, dispatch, elementwise, primitives, storage, views
 from ..core.dispatch import implements
+from ..core.scalars import PYTHON_SCALARS
 from ..ops.ctype import INT64
 from ..runtime.discovery import DeviceLike, default_device, resolve_device
 from .creation import placement
@@ -182,12 +183,12 @@ class Concatenator:
             raise ValueError("special directives must be the first entry.")
         pieces = convert.operands(*(_range(i) if isinstance(i, slice) else i for i in items))
         types = [
-            item if type(item) in elementwise.PYTHON_SCALARS else piece.dtype
+            item if type(item) in PYTHON_SCALARS else piece.dtype
             for item, piece in zip(items, pieces, strict=True)
         ]
         dtype, raised = np.result_type(*types), []
         for item, piece in zip(items, pieces, strict=True):
-            if type(item) in elementwise.PYTHON_SCALARS:
+            if type(item) in PYTHON_SCALARS:
                 piece = convert.asarray(item, dtype, device=piece.device)
             extra = max(ndmin - piece.ndim, 0)
             before = min(place if place >= 0 else max(place + extra + 1, 0), extra)

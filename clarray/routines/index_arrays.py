@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core import GpuArray, convert, elementwise, primitives, storage
 from ..core.primitives import index_dtype
+from ..core.recording import mixed_devices
 from ..graph.layout import Shape
 from ..graph.pending import Cell
 from ..ops.arithmetic import MAXIMUM
@@ -161,7 +162,7 @@ def on_device(operand: Any, device: Device) -> GpuArray:
             return storage.upload_operand(np.asarray(operand), device)
         return convert.asarray(operand, device=device)
     if operand.device is not device:
-        raise elementwise.mixed_devices(device, operand.device)
+        raise mixed_devices(device, operand.device)
     return operand
 
 

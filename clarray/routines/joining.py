@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, writes
 from ..core.dispatch import implements
+from ..core.scalars import PYTHON_SCALARS
 from ..graph.layout import Layout, contiguous, memory_order
 from ..ops.ctype import INT32, DType, specialize
 from ..ops.formula import Formula, select
@@ -119,7 +120,7 @@ def concatenate(
         dtype = out.dtype
     elif dtype is None:
         types = {
-            each if type(each) in elementwise.PYTHON_SCALARS else piece.dtype
+            each if type(each) in PYTHON_SCALARS else piece.dtype
             for each, piece in zip(given, pieces, strict=True)
         }
         dtypes = {each for each in types if isinstance(each, np.dtype)}

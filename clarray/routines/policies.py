@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core import GpuArray, dispatch, elementwise, ufuncs
+from ..core.scalars import PYTHON_SCALARS
 from ..ops import arithmetic
 from ..ops.ctype import FLOAT32, DType
 from ..ops.exact.casts import cast_formula, cast_on_host
@@ -45,7 +46,7 @@ class Arithmetic:
             recipe = elementwise.RECIPES.get(elementwise.signature(self._op, (x, y)))
             if recipe is not None:
                 try:
-                    return elementwise.record(recipe, (x, y))
+                    return recipe.record((x, y))
                 except NotOnDevice:
                     pass
         if out is not None:
@@ -128,7 +129,7 @@ class Arithmetic:
             return self._in_numpy(x, y, **options)
         refuse_foreign(x, y)
         (out,) = ufuncs.normalize_out(options.get("out"))
-        x, y = (v if type(v) in elementwise.PYTHON_SCALARS else np.asarray(v) for v in (x, y))
+        x, y = (v if type(v) in PYTHON_SCALARS else np.asarray(v) for v in (x, y))
         casting = options.get("casting", "same_kind")
         plan = self._find_plan(
             x, y, (overflow, rounding, scale), options.get("dtype"), out, casting

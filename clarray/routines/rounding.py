@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from ..core import GpuArray, convert, elementwise, ufuncs
 from ..core.dispatch import implements
 from ..ops.arithmetic import CLIP
-from ..ops.ctype import DType
+from ..ops.ctype import integer_range
 from ..ops.formula import complex_from_parts
 from .complex_parts import parts
 
@@ -46,7 +45,7 @@ def clip(
     if type(a) is not GpuArray:
         a = convert.operands(a, *(x for x in (a_min, a_max) if isinstance(x, GpuArray)))[0]
     if a.dtype.kind in "iu":  # a Python int beyond the dtype limits nothing
-        lowest, highest = _integer_range(a.dtype)
+        lowest, highest = integer_range(a.dtype)
         a_min = None if type(a_min) is int and a_min < lowest else a_min
         a_max = None if type(a_max) is int and a_max > highest else a_max
     ufunc = _CLIPPING[a_min is not None, a_max is not None]
@@ -54,11 +53,6 @@ def clip(
     if out is None and not kwargs:
         return ufuncs.operate(ufunc, operands, as_operator=False)
     return ufunc(*operands, out=out, **kwargs)
-
-
-@cache
-def _integer_range(dtype: DType) -> tuple[int, int]:
-    return np.iinfo(dtype).min, np.iinfo(dtype).max
 
 
 @implements(np.round, np.around)

@@ -20,10 +20,10 @@ def _element_type(dtype: DType, ctype: str) -> str:
     return ctype + "2" if dtype.kind == "c" else ctype
 
 
-def _spread(dtype: DType, ctype: str, name: str, parts: tuple[str, str] = ("x", "y")) -> str:
+def _spread(dtype: DType, ctype: str, name: str) -> str:
     if dtype.kind != "c":
         return f"({ctype}$N)({name})"
-    return f"complex_{ctype}({', '.join(f'({ctype}$N)({name}.{part})' for part in parts)})"
+    return f"complex_{ctype}({', '.join(f'({ctype}$N)({name}.{part})' for part in 'xy')})"
 
 
 def _returning_first_lane(dtype: DType, ctype: str, vector: str) -> str:
@@ -35,14 +35,8 @@ def _returning_first_lane(dtype: DType, ctype: str, vector: str) -> str:
 def _join_body(combine: Formula) -> str:
     dtype, ctype = combine.output, scalar_type(combine.output)
     code, steps = (c.replace("$0", "x").replace("$1", "y") for c in (combine.code, combine.steps))
-    if combine.lanewise:
-        kind = vector_type(dtype).removesuffix("$N")
-        x, y = (f"{{{name}.x, {name}.y}}" if dtype.kind == "c" else name for name in "ab")
-        head = f"{kind} x = {x}, y = {y}, joined = {code};"
-        code = _spread(dtype, ctype, "joined", ("re", "im"))
-    else:
-        x, y = (_spread(dtype, ctype, name) for name in "ab")
-        head = f"{vector_type(dtype)} x = {x}, y = {y}; {steps}"
+    x, y = (_spread(dtype, ctype, name) for name in "ab")
+    head = f"{vector_type(dtype)} x = {x}, y = {y}; {steps}"
     code = f"round_half({code})" if dtype == FLOAT16 else code
     return f"{head} {_returning_first_lane(dtype, ctype, code)}"
 

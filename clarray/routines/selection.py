@@ -26,7 +26,7 @@ def where(condition: Any, *choices: Any) -> Any:
     result = None
     if recipe := elementwise.RECIPES.get(elementwise.signature(where, operands)):
         with contextlib.suppress(OverflowError):
-            result = elementwise.record(recipe, operands)
+            result = recipe.record(operands)
     if result is None:
         condition, x, y = elementwise.prepare(operands)
         dtype = storage.device_dtype(np.result_type(*(getattr(v, "dtype", v) for v in (x, y))))

@@ -175,14 +175,11 @@ def _combining_function(step: Formula, dtype: DType) -> str:
     """Formulas are written for vectors, so `combined` works on the shortest and keeps one lane."""
     operand, output = step.inputs[-1], step.output
     code = step.code
-    if step.lanewise:
-        code = by_member(output, lambda part: f"({scalar_type(output)}$N)(({step.code}){part})")
     if output == FLOAT16 and step.cost:
         code = f"round_half({code})"
     lines = f"{step.steps} result = {code};"
-    for number, kind in enumerate(step.inputs):
-        name = f"input{number}"
-        lines = lines.replace(f"${number}", _first_lane(kind, name) if step.lanewise else name)
+    for number in range(len(step.inputs)):
+        lines = lines.replace(f"${number}", f"input{number}")
     return f"""typedef {_stored_type(dtype)} Element;
 typedef {_stored_type(operand)} Operand;
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..ctype import DType, scalar_type
+from ..ctype import DType, integer_range, scalar_type
 from ..formula import Formula, copy, formula
 from .policy import Policy
-from .program import Program, limits, word_dtype
+from .program import Program, word_dtype
 from .rounding import Rounding
 
 
@@ -57,6 +57,6 @@ def cast_on_host(values: Any, target: DType, policy: Policy) -> Any:
         magnitude = np.nan_to_num(np.fmod(np.abs(whole), 2.0**64)).astype(np.uint64)
         result = np.where(whole < 0, -magnitude, magnitude).astype(target)
     if policy.saturate:
-        low, high = limits(target)
+        low, high = integer_range(target)
         result[whole <= low], result[whole >= high] = low, high
     return result if isinstance(values, np.ndarray) else result[()]

@@ -7,11 +7,11 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from ..ctype import DType
+from ..ctype import DType, integer_range
 from ..formula import Formula
 from . import scales
 from .policy import Policy
-from .program import FALSE, WORD_BITS, Integer, Program, bits_for, limits, literal
+from .program import FALSE, WORD_BITS, Integer, Program, bits_for, literal
 from .rounding import Rounding, rounded_quotient
 
 Operand = DType | int
@@ -44,7 +44,7 @@ def derive(name: str, x: Operand, y: Operand, dtype: DType, policy: Policy, gpu:
         elif (
             policy.saturate
             and name in _SATURATING_BUILT_INS
-            and left.range == right.range == limits(dtype)
+            and left.range == right.range == integer_range(dtype)
         ):
             typed = "as_$S({})" if dtype.kind == "i" else "{}"
             code = f"as_$T({_SATURATING_BUILT_INS[name]}({typed}, {typed}))"

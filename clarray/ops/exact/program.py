@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..ctype import DType, scalar_type, specialize
+from ..ctype import DType, integer_range, scalar_type, specialize
 from ..formula import Formula
 
 WORD_BITS = 64
@@ -34,10 +34,6 @@ ZERO = "0"
 """A word that is known to be zero, which sums and products leave out."""
 FALSE = Integer((), 8, 0, 0)
 """A condition is an integer too: -1 where it holds, else 0."""
-
-
-def limits(dtype: DType) -> Range:
-    return (0, 1) if dtype.kind == "b" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
 
 
 def bits_for(low: int, high: int) -> int:
@@ -124,7 +120,7 @@ class Program:
         return self.let(dtype.itemsize * 8, f"as_$T(${len(self._inputs) - 1})")
 
     def array(self, dtype: DType) -> Integer:
-        return Integer((self._input(dtype),), dtype.itemsize * 8, *limits(dtype))
+        return Integer((self._input(dtype),), dtype.itemsize * 8, *integer_range(dtype))
 
     def argument(self, value: int, within: Range | None = None, bits: int = 8) -> Integer:
         """A number that is passed at launch, so that others like it need no new kernel."""
@@ -301,7 +297,7 @@ class Program:
         if saturate and len(value.words) == 1:
             return f"convert_{name}$N_sat({_lowest_word(value)})"
         if saturate:
-            low, high = map(literal, limits(dtype))
+            low, high = map(literal, integer_range(dtype))
             value = self.minimum(self.maximum(value, low) if value.low < 0 else value, high)
         bits = dtype.itemsize * 8
         return f"as_{name}$N({self.let(bits, '{}', *self.words(value, bits))})"
