@@ -11,6 +11,7 @@ import numpy
 from . import activations, namespace, routines  # noqa: F401
 from .array_api import NamespaceInfo as __array_namespace_info__
 from .core import GpuArray
+from .core.gpuarray import API_VERSIONS
 from .core.storage import evaluate, explain, synchronize
 from .namespace import vectorize
 from .routines.conversion import array, asarray
@@ -23,7 +24,7 @@ from .runtime.errors import HostFallbackWarning, NoDeviceError
 from .runtime.profiling import profile
 
 __version__ = "0.1.0"
-__array_api_version__ = numpy.__array_api_version__
+__array_api_version__ = API_VERSIONS[-1]
 ndarray = GpuArray
 
 __all__ = [

@@ -27,7 +27,8 @@ LEFT_OUT = {
 
 
 def test_nothing_is_missing_without_a_reason():
-    assert set(dir(np.ndarray)) - set(dir(ca.GpuArray)) <= set(LEFT_OUT)
+    public = {name for name in dir(np.ndarray) if name[0] != "_" or name.endswith("__")}
+    assert public - set(dir(ca.GpuArray)) <= set(LEFT_OUT)
     assert not set(dir(ca.GpuArray)) & set(LEFT_OUT)
 
 

@@ -143,8 +143,16 @@ def test_real_and_imag_are_views():
     check(overwritten, sample(9, "c8"))
 
 
-def test_where_wraps_python_ints_whatever_came_before():
-    check(lambda x: [np.where(x > 9, x, n) for n in (1, 2, 300, -1, 3)], sample(30, "u1"))
+def test_where_treats_python_ints_as_numpy_does_whatever_came_before():
+    def outcome(x, choice):
+        try:
+            return np.where(x > 9, x, choice).tolist()
+        except OverflowError:  # from NumPy 2.5 on; earlier versions wrap
+            return "refused"
+
+    host = sample(30, "u1")
+    for choice in (1, 2, 300, -1, 3):
+        assert outcome(ca.asarray(host), choice) == outcome(host, choice)
 
 
 def test_select():

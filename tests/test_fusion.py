@@ -141,3 +141,49 @@ def test_buffers_are_reused():
 def test_more_operands_than_one_kernel_takes():
     hosts = [sample(10, "i4", seed) for seed in range(100)]
     assert_same(sum(to_device(hosts)), sum(hosts))
+
+
+@pytest.mark.usefixtures("either_kernel_form")
+def test_writes_to_the_channels_of_an_image_are_one_kernel():
+    def swap_channels(image):
+        result = np.empty_like(image)
+        result[..., 0] = image[..., 2] * 2
+        result[..., 1] = 7
+        result[..., 2] = image[..., 0]
+        result[..., 1] += result[..., 0]
+        return result
+
+    host = sample((9, 35, 3), "u1")
+    image = ca.asarray(host)
+    with ca.profile() as counts:
+        assert_same(swap_channels(image), swap_channels(host))
+    assert counts.launches == 1
+
+
+def test_the_interior_of_a_pending_array_is_written_once():
+    def interior_sums(u):
+        result = u * 2
+        result[1:-1, 1:-1] = u[2:, 1:-1] + result[1:-1, 2:]
+        return result
+
+    host = sample((1100, 1001))
+    assert_same(interior_sums(ca.asarray(host)), interior_sums(host))
+
+
+@pytest.mark.usefixtures("either_kernel_form")
+@pytest.mark.parametrize("width", [5, 10, 64, 333, 1000, 4095, 4096])
+def test_softmax_and_layer_norm_are_one_kernel_each(width):
+    def softmax(x):
+        e = np.exp(x - x.max(-1, keepdims=True))
+        return e / e.sum(-1, keepdims=True)
+
+    def layer_norm(x):
+        return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5)
+
+    host = sample((301, width))
+    x = ca.asarray(host)
+    for function in (softmax, layer_norm):
+        with ca.profile() as counts:
+            assert_same(function(x), function(host), rtol=1e-4, atol=1e-5)
+        assert counts.launches == 1
+        assert sum(kernel.bytes_moved for kernel in counts.kernels.values()) == 2 * host.nbytes

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..runtime.traits import Traits
-from .fusion import Access, Fusion, Kind
+from .fusion import Fusion, Kind
 from .lanes import Lanes
 from .passes import MAX_CHANNELS, repeats_by_channel, unroll
 from .transposed import transposed_axis, transposed_kernel
@@ -54,22 +54,16 @@ def _ignores_rows(fusion: Fusion) -> bool:
     indexed = any(value.kind is Kind.INDEX for value in fusion.values)
     accesses = fusion.accesses()
     return not indexed and all(
-        _is_one_run(fusion, a) or repeats_by_channel(fusion, a) for a in accesses
+        fusion.is_one_run(a) or repeats_by_channel(fusion, a) for a in accesses
     )
-
-
-def _is_one_run(fusion: Fusion, access: Access) -> bool:
-    """Whether an access is contiguous, or a single element."""
-    dense = tuple(math.prod(fusion.dims[axis + 1 :]) for axis in range(len(fusion.dims)))
-    return access.strides == dense or not any(access.strides)
 
 
 def _suits_rows(out: Writer) -> bool:
     """Whether flat vectors would store unaligned, or need a costly second path for row ends."""
     fusion, target = out.fusion, out.fusion.stores[0].target
-    if not _is_one_run(fusion, target) or target.offset % out.width:
+    if not fusion.is_one_run(target) or target.offset % out.width:
         return True
-    cropped = [a for a in fusion.loads() if all(a.strides) and not _is_one_run(fusion, a)]
+    cropped = [a for a in fusion.loads() if all(a.strides) and not fusion.is_one_run(a)]
     many_indices = len(fusion.dims) * out.width > _MAX_INDICES and fusion.dims[-1] >= _LONG_ROW
     return len(cropped) > 2 or many_indices
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from typing import Any, NamedTuple
@@ -98,6 +99,11 @@ class Fusion(NamedTuple):
     def accesses(self) -> Iterator[Access]:
         yield from self.loads()
         yield from (store.target for store in self.stores)
+
+    def is_one_run(self, access: Access) -> bool:
+        """Whether an access is contiguous, or a single element."""
+        dense = tuple(math.prod(self.dims[axis + 1 :]) for axis in range(len(self.dims)))
+        return access.strides == dense or not any(access.strides)
 
     def results(self) -> list[int]:
         scattered = [value for each in self.scatters for value in (each.value, each.position)]

@@ -188,7 +188,8 @@ class Lanes:
         first = out.index(f"as_$I((u$I){self.position} % {channels})")
         ctype, values = memory_type(access.source.dtype), []
         if not out.traits.gpu:  # a CPU item loops, so it lays the pattern out once
-            offset = f"{out.scaled(access, axis, f'(k % {channels})')} + {out.number(access, access.offset)}"
+            channel = out.scaled(access, axis, f"(k % {channels})")
+            offset = f"{channel} + {out.number(access, access.offset)}"
             pattern = out.table(ctype, out.width + channels, f"{data}[{offset}]")
             return f"load_pattern_{ctype}({pattern} + {first})"
         for ahead in range(channels):
@@ -266,7 +267,7 @@ class Lanes:
         groups: dict[Access, dict[int, str]] = {}
         for number, target in stores:
             start, channel = self._channel(target)
-            groups.setdefault(start, {})[channel] = self._encoded(number)
+            groups.setdefault(start, {})[channel] = self.encoded(number)
         for start, channels in groups.items():
             if not self.axes:
                 assert start.source is not None
@@ -279,7 +280,7 @@ class Lanes:
         for scatter in scatters:
             self._scatter(scatter)
 
-    def _encoded(self, number: int) -> str:
+    def encoded(self, number: int) -> str:
         dtype = self.out.fusion.values[number].dtype
         return self.out.let(f"{memory_type(dtype)}$N", vectors.to_memory(dtype, self.names[number]))
 
@@ -326,7 +327,7 @@ class Lanes:
         out, lookup = self.out, scatter.target
         index_type = scalar_type(out.fusion.values[scatter.position].dtype)
         indices = vectors.spill(out, index_type, self.names[scatter.position])
-        values = vectors.spill(out, memory_type(lookup.source.dtype), self._encoded(scatter.value))
+        values = vectors.spill(out, memory_type(lookup.source.dtype), self.encoded(scatter.value))
         size = out.number(("size", lookup.source), lookup.size)
         address = f"({out.pointer(lookup.source)} + {self._looked_up(lookup, f'{indices}[lane]')})"
         statement = lookup.statement.replace("$address", address).replace(

@@ -12,6 +12,7 @@ from ..runtime.traits import Traits
 from .accumulators import Accumulators
 from .fusion import Fusion, Kind, Unfusable
 from .lanes import Lanes
+from .row_stores import store_rows
 from .widths import CPU_SPAN, CPU_WIDTH, vector_width
 from .writer import KernelCall, Writer
 
@@ -182,7 +183,8 @@ def _row(out: Writer, share: Share, row: str, member: str, active: str) -> None:
         for lanes in resident:
             lanes.names.update(whole_row.names)
             totals.add(totals.terms(lanes), lanes.count)
-            lanes.store(stores)
+        if resident:
+            store_rows(out, resident, stores, share.team)
         if not resident:
             with _blocks(out, first, end, step) as steps, totals.block() as block:
                 # Each vector is added one step late, so only the last needs its surplus masked.

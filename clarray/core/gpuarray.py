@@ -16,6 +16,8 @@ from ..ops.ctype import DType
 from ..runtime.device import Device
 from ..runtime.discovery import DeviceLike
 
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
+
 READ_ONLY = 1
 SCALAR = 2
 """The array stands where NumPy gives a scalar: it is immutable, and `+=` rebinds it."""
@@ -414,7 +416,8 @@ class GpuArray:
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         import clarray
 
-        np.empty(0).__array_namespace__(api_version=api_version)  # type: ignore[arg-type]
+        if api_version not in (None, *API_VERSIONS):
+            raise ValueError(f"version {api_version!r} of the Array API is none of {API_VERSIONS}")
         return clarray
 
     __neg__ = _unary("neg", np.negative)

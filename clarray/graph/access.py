@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from ..ops.ctype import part_dtype
-from ..ops.formula import complex_part
+from ..codegen.passes import MAX_CHANNELS
+from ..ops.ctype import BOOL, INT32, part_dtype
+from ..ops.formula import Formula, complex_part, select
 from .execute import run
-from .layout import Layout, overlap, runs, strided
+from .layout import Layout, contiguous, overlap, runs, strided
 from .node import Node, Role, copy_of, derived, spec, stored, view, walk
 from .pending import Cell, evaluate, pending_cells
 
+_MAX_CHANNEL_WRITES = 32  # as a depth, past which the chain of such writes is evaluated
 _RELOCATE_FROM = 1 << 22  # bytes from which saving a pass is worth a few more launches
 
 
@@ -50,26 +52,55 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
             cell.point_at(copy_of(value, layout.dtype, layout.shape))
             return
         cell.version += 1
-        if target.args:
-            evaluate(device, [target])
         fits = given.shape == layout.shape and given.dtype == layout.dtype
         new = value if fits and value.args else copy_of(value, layout.dtype, layout.shape)
+        if target.depth < _MAX_CHANNEL_WRITES and (
+            merged := _with_channel(target, layout, offset, new)
+        ):
+            cell.point_at(merged)
+            return
         reads, races = _hazards(new, target, layout, offset)
         # The assigned array is usually a temporary. Rather than store it as well, let it become a
         # view of the place that is about to hold its values.
         rehoused = holder if holder and holder.node is new else None
         readers = _readers(cell, rehoused)
-        if (races or readers) and (gaps := _gaps(whole, layout, offset)) is not None:
+        if (races or readers or target.args) and (gaps := _gaps(whole, layout, offset)) is not None:
             moved = stored(whole, device.pool.allocate(whole.nbytes))
             kept = [_store(view(target, *gap), moved, *gap) for gap in gaps]
             run(device, [_store(new, moved, layout, offset), *kept])
             cell.point_at(moved)
         else:
+            if target.args:
+                evaluate(device, [target])
             if races or readers:
                 evaluate(device, [*readers, new] if races else readers)
             run(device, [_store(new, target, layout, offset)])
         if reads and rehoused and new.args:
             rehoused.point_at(view(cell.node, layout, offset))
+
+
+def _with_channel(target: Node, layout: Layout, offset: int, value: Node) -> Node | None:
+    """`target` with one of a few interleaved channels replaced, or None for any other write.
+
+    A strided store moves every cache line anyway. As a new value, it fuses with the writes to
+    the other channels.
+    """
+    whole, axes = target.spec.layout, runs(layout.shape, layout.strides)
+    if len(axes) != 1 or layout.dtype != whole.dtype:
+        return None
+    length, channels = axes[0]
+    if not 1 < channels <= MAX_CHANNELS or length * channels != whole.size:
+        return None
+    shape, dtype = (length, channels), whole.dtype
+    numbers = Node(spec(Role.INDEX, contiguous(INT32, (channels,)), None))
+    is_channel = Formula("channel", f"to_bool($0 == {offset})", (INT32,), BOOL, 0)
+    chosen = derived(Role.MAP, BOOL, (channels,), is_channel, numbers)
+    fresh, old = (
+        view(value, contiguous(dtype, (length, 1)), 0),
+        view(target, contiguous(dtype, shape), 0),
+    )
+    merged = derived(Role.MAP, dtype, shape, select(dtype), chosen, fresh, old)
+    return view(merged, whole, 0)
 
 
 def claim(cell: Cell) -> None:

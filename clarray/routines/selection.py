@@ -37,9 +37,9 @@ def where(condition: Any, *choices: Any) -> Any:
 
 
 def _wrapped(choice: Any, dtype: DType) -> Any:
-    """Unlike a ufunc, `where` wraps a Python int that does not fit."""
+    """A Python int that does not fit is wrapped or refused, as the installed NumPy has it."""
     if type(choice) is int and dtype.kind in "iu":
-        wrapped = np.array(choice).astype(dtype)[()]
+        wrapped = np.where(True, choice, dtype.type(0))[()]
         return choice if int(wrapped) == choice else wrapped
     return choice
 

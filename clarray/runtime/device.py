@@ -47,6 +47,7 @@ class Device:
         self.memory_bytes: int = handle.global_mem_size
         self.traits = _read_traits(handle)
         self.lock = threading.RLock()
+        """Held for every use of the queue, waits too: NVIDIA's driver crashes otherwise."""
         self.kernel = lru_cache(maxsize=4096)(self._build)
         # The graph layer's state for this device.
         self.plans: dict[tuple[Any, ...], Any] = {}
@@ -70,7 +71,7 @@ class Device:
                 self._context = cl.Context([self.handle])
                 queue = cl.CommandQueue(self._context)
                 atexit.register(queue.finish)  # kernels must not outlive host-backed buffers
-                vars(self)["_session"] = queue, Pool(queue)
+                vars(self)["_session"] = queue, Pool(queue, self.lock)
             session: tuple[cl.CommandQueue, Pool] = vars(self)["_session"]
             return session
 
@@ -131,7 +132,8 @@ class Device:
             counters.add_launch(label, (event.profile.end - event.profile.start) / 1e9, bytes_moved)
 
     def finish(self) -> None:
-        self.queue.finish()
+        with self.lock:
+            self.queue.finish()
 
     def check(self) -> None:
         """Raise unless a kernel builds and runs: some runtimes list devices they cannot drive."""

@@ -32,13 +32,13 @@ class Block:
 
 
 class Pool:
-    def __init__(self, queue: cl.CommandQueue) -> None:
+    def __init__(self, queue: cl.CommandQueue, lock: threading.RLock) -> None:
         self._queue = queue
         self._allocate = ImmediateAllocator(queue)
         self._host_backed = bool(queue.device.type & cl.device_type.CPU)
         self._capacity = queue.device.global_mem_size
         self._shelves: dict[int, list[cl.Buffer]] = {}
-        self._lock = threading.RLock()
+        self._lock = lock
         self.largest_block: int = queue.device.max_mem_alloc_size - BUFFER_PADDING
         self.reserved_bytes = 0
         """Bytes taken from the driver, in use or idle."""

@@ -73,7 +73,8 @@ def upload(device: Device, block: Block, host: NDArray[Any]) -> None:
         device.finish()  # queued kernels may still use the block's last contents
         _staging(device).run(host.reshape(-1).view(np.uint8), move)
     elif host.nbytes:
-        cl.enqueue_copy(device.queue, block.buffer, host)
+        with device.lock:
+            cl.enqueue_copy(device.queue, block.buffer, host)
 
 
 def download(device: Device, block: Block, byte_offset: int, host: NDArray[Any]) -> None:
@@ -89,7 +90,8 @@ def download(device: Device, block: Block, byte_offset: int, host: NDArray[Any])
         device.finish()
         _staging(device).run(host.reshape(-1).view(np.uint8), move)
     elif host.nbytes:
-        cl.enqueue_copy(device.queue, host, block.buffer, src_offset=byte_offset)
+        with device.lock:
+            cl.enqueue_copy(device.queue, host, block.buffer, src_offset=byte_offset)
 
 
 @contextmanager
