@@ -17,7 +17,7 @@ from .case import Arrays, Case, data
 from .libraries import Clarray, Library
 from .suites import Row
 
-_BATCH_SECONDS = 0.005
+_BATCH_SECONDS = 0.01
 _BATCHES = 5
 
 
@@ -88,7 +88,7 @@ def run_row(
             outputs = tuple(map(library.download, as_tuple(results)))
             figures["launches"] = counters.launches
             figures["kernel_seconds"] = sum(each.seconds for each in counters.kernels.values())
-            read = inputs[:2] if row.group.endswith("calls") or len(inputs) == 2 else inputs
+            read = inputs[:2] if row.group.endswith("calls") else inputs  # the third is the output
             figures["bytes"] = sum(array.nbytes for array in (*read, *outputs))
         del arrays, results
     return figures, outputs
