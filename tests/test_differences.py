@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from .support import check, raises_as_numpy, sample
+import clarray as ca
+
+from .support import assert_same, check, raises_as_numpy, sample
 
 
 @pytest.mark.parametrize("dtype", ["?", "u1", "f4"])
@@ -21,6 +23,20 @@ def test_gradient(edge_order):
     check(lambda x: np.gradient(x, 0.5, edge_order=edge_order), x)
     check(lambda x, p: np.gradient(x, p, axis=1, edge_order=edge_order), x, places)
     check(lambda x: np.gradient(x[0], places, edge_order=edge_order), x)
+
+
+def test_gradient_fuses_and_keeps_the_memory_order():
+    host = sample((6, 9)).T
+    x = ca.asarray(host)
+    with ca.profile() as profile:
+        assert_same(sum(np.gradient(x, 0.3)), sum(np.gradient(host, 0.3)))
+    assert profile.launches == 1
+    assert np.gradient(x, axis=0, edge_order=2).flags.f_contiguous
+
+
+def test_unwrap():
+    check(lambda x: np.unwrap(x, axis=0), sample((6, 9), "f8"), rtol=1e-12, atol=1e-12)
+    check(lambda x: (np.unwrap(x, period=4), np.unwrap(x, period=5)), sample(30, "i8") % 7)
 
 
 def test_gradient_of_integers_does_not_wrap():

@@ -1,16 +1,20 @@
-"""Differences between neighbours, derivatives and the trapezoid rule."""
+"""Differences between neighbours, derivatives, unwrapping and the trapezoid rule."""
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from ..core import GpuArray, convert, views
+from ..core import GpuArray, convert, elementwise, views
 from ..core.dispatch import implements
 from ..ops.ctype import BOOL, FLOAT64
+from ..ops.formula import select
+from .creation import order_like
 from .folding import ABSENT, as_array, cut
+from .index_arrays import counting, remapped
 
 
 def _along(vector: Any, axis: int, ndim: int) -> Any:
@@ -72,32 +76,39 @@ def _parabola_weights(left: Any, right: Any, point: int) -> tuple[Any, Any, Any]
     return right / (left * span), -span / product, (2.0 * right + left) / (right * span)
 
 
-def _derivative(values: GpuArray, axis: int, gaps: Any, edge_order: int) -> GpuArray:
-    length, is_even = values.shape[axis], not np.ndim(gaps)
-
-    def weighted(weights: tuple[Any, Any, Any], start: int, count: int) -> GpuArray:
-        a, b, c = (cut(values, axis, start + k, start + k + count) for k in range(3))
-        return weights[0] * a + weights[1] * b + weights[2] * c
-
-    def edge(at_end: bool) -> GpuArray:
-        start = length - 1 - edge_order if at_end else 0
-        if edge_order == 1:
-            rise = cut(values, axis, start + 1, start + 2) - cut(values, axis, start, start + 1)
-            return rise / (gaps if is_even else gaps[start])
-        if is_even:
-            a, b, c = (0.5, -2.0, 1.5) if at_end else (-1.5, 2.0, -0.5)
-            return weighted((a / gaps, b / gaps, c / gaps), start, 1)
-        return weighted(_parabola_weights(gaps[start], gaps[start + 1], 2 * at_end), start, 1)
-
-    result: Any = np.empty_like(values)
-    cut(result, axis, 0, 1)[...] = edge(at_end=False)
-    cut(result, axis, -1)[...] = edge(at_end=True)
-    if is_even:
-        inside = (cut(values, axis, 2) - cut(values, axis, 0, -2)) / (2.0 * gaps)
+def _edge_slope(values: GpuArray, axis: int, gaps: Any, edge_order: int, at_end: bool) -> GpuArray:
+    start = values.shape[axis] - 1 - edge_order if at_end else 0
+    points = [cut(values, axis, start + k, start + k + 1) for k in range(edge_order + 1)]
+    if edge_order == 1:
+        return (points[1] - points[0]) / gaps[start]
+    if np.ndim(gaps):
+        a, b, c = _parabola_weights(gaps[start], gaps[start + 1], 2 * at_end)
     else:
-        left, right = (_along(each, axis, values.ndim) for each in (gaps[:-1], gaps[1:]))
-        inside = weighted(_parabola_weights(left, right, 1), 0, length - 2)
-    cut(result, axis, 1, -1)[...] = inside
+        a, b, c = (each / gaps for each in ((0.5, -2.0, 1.5) if at_end else (-1.5, 2.0, -0.5)))
+    return a * points[0] + b * points[1] + c * points[2]
+
+
+def _derivative(values: GpuArray, axis: int, gaps: Any, edge_order: int) -> GpuArray:
+    """One deferred expression. At either end, an element stands in for its missing neighbour."""
+    last, order = values.shape[axis] - 1, order_like(values, "K", values.ndim)
+    index = counting(last + 1, values.device)
+    behind, ahead = np.maximum(index - 1, 0), np.minimum(index + 1, last)
+    before, after = (remapped(values, {axis: each}, order) for each in (behind, ahead))
+    index = _along(index, axis, values.ndim)
+    if not np.ndim(gaps) and edge_order == 1:
+        wide = 2.0 * gaps
+        choose = select(np.result_type(values.dtype, wide))
+        run = elementwise.apply(choose, (index == 0) | (index == last), gaps, wide)
+        return ((after - before) / run).astype(values.dtype, copy=False)
+    if np.ndim(gaps):
+        padded = _along(np.pad(gaps, 1, "edge"), axis, values.ndim)
+        a, b, c = _parabola_weights(padded[:-1], padded[1:], 1)
+        result = a * before + b * values + c * after
+    else:
+        result = (after - before) / (2.0 * gaps)
+    for place in (0, last):
+        slope = _edge_slope(values, axis, gaps, edge_order, at_end=place == last)
+        result = elementwise.apply(select(values.dtype), index == place, slope, result, order=order)
     return result
 
 
@@ -120,6 +131,25 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
     order = 1 if edge_order == 1 else 2
     results = [_derivative(values, a, each, order) for a, each in zip(axes, gaps, strict=True)]
     return results[0] if len(results) == 1 else tuple(results)
+
+
+@implements(np.unwrap)
+def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = math.tau) -> GpuArray:
+    phases = as_array(p, discont, period)
+    steps = diff(phases, axis=axis)
+    axis = normalize_axis_index(axis, phases.ndim)
+    dtype = np.result_type(steps.dtype, period)
+    is_whole = dtype.kind in "iu"
+    half = period // 2 if is_whole else period / 2
+    lowest = -half
+    shortest = (steps - lowest) % period + lowest
+    if not is_whole or period % 2 == 0:  # a step of half a period keeps its sign
+        shortest = np.where((shortest == lowest) & (steps > 0), half, shortest)
+    is_small = abs(steps) < (period / 2 if discont is None else discont)
+    result = convert.asarray(phases, dtype, copy=True)
+    corrections = np.where(is_small, 0, shortest - steps).cumsum(axis)
+    cut(result, axis, 1)[...] = cut(phases, axis, 1) + corrections
+    return result
 
 
 @implements(np.trapezoid)
