@@ -29,6 +29,15 @@ def test_weighted_sums_are_the_same_on_every_run(bins, either_kernel_form):
     assert ca.bincount(indices, weights).tobytes() == found.tobytes()
 
 
+def test_weighted_sums_of_crowded_bins(use_traits):
+    use_traits(gpu=True)
+    lengths = [1, 63, 64, 65, 4095, 0, 4097, 2, 300000, 1]
+    indices = np.repeat(np.arange(10, dtype="i4") * 300, lengths)
+    np.random.default_rng(0).shuffle(indices)
+    weights = sample(indices.size, "i1").astype("f4")
+    check(lambda x, w: (np.bincount(x, w), np.bincount(x[:1], w[:1], 3000)), indices, weights)
+
+
 def test_bincount_of_few():
     check(lambda x: (np.bincount(x), np.bincount(x, minlength=2)), np.empty(0, int))
     check(np.bincount, np.array([True, False, True]))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from ..core import GpuArray, elementwise, kernels
+from ..core import GpuArray, elementwise, kernels, primitives
 from ..ops.ctype import FLOAT32, FLOAT64, INT64, scalar_type
+from .index_arrays import counting
 from .kernel_files import kernel_source
 
 _UINT32 = np.dtype(np.uint32)
@@ -25,6 +24,7 @@ _GPU_TABLE_ENTRIES = 1 << 22
 _GPU_ITEMS_PER_UNIT = 512
 _GPU_WEIGHTED_BINS = 1024  # with more, too few items get a table
 _GPU_SPAN = 16
+_FAN_IN = 64
 
 
 def bin_totals(indices: GpuArray, bins: int, weights: GpuArray | None = None) -> GpuArray:
@@ -38,9 +38,7 @@ def bin_totals(indices: GpuArray, bins: int, weights: GpuArray | None = None) ->
     if weights is None:
         return _count_shared(indices, bins) if on_gpu else _add_privately(indices, bins, None)
     if on_gpu and bins > _GPU_WEIGHTED_BINS:
-        sums: Any = elementwise.constant(0, FLOAT64, (bins + 1,), indices.device)
-        np.add.at(sums, np.minimum(indices, np.int64(bins)), weights.astype(FLOAT64, copy=False))
-        return sums[:bins].copy()
+        return _add_sorted(indices, bins, weights)
     if weights.dtype != FLOAT32:
         weights = weights.astype(FLOAT64, copy=False)
     return _add_privately(indices, bins, kernels.dense(weights))
@@ -69,6 +67,25 @@ def _count_shared(indices: GpuArray, bins: int) -> GpuArray:
         (size, bins, copies, count),
     )
     return tables.sum(0, INT64)
+
+
+def _add_sorted(indices: GpuArray, bins: int, weights: GpuArray) -> GpuArray:
+    """Sort by bin, and add each bin's run as a tree, so that a crowded bin takes no longer."""
+    size, group = indices.size, indices.device.traits.group_size
+    order = indices.argsort(kind="stable")
+    keys = primitives.gather(indices, [order])
+    sums = primitives.gather(weights, [order]).astype(FLOAT64, copy=False)
+    source = kernel_source("add_runs", INDEX=_index_type(indices), FAN_IN=_FAN_IN)
+    items, stride = -(-size // group) * group, 1
+    while stride < size:
+        kernels.launch(
+            "add runs", source, (items,), (group,), [keys], [], (size, stride), updated=sums
+        )
+        stride *= _FAN_IN
+    starts_run = (keys != np.roll(keys, 1)) | (counting(size, indices.device) == 0)
+    totals = elementwise.constant(0, FLOAT64, (bins,), indices.device)
+    primitives.scatter(totals, [keys], sums + 0.0, starts_run & (keys < bins))  # no -0.0
+    return totals
 
 
 def _add_privately(indices: GpuArray, bins: int, weights: GpuArray | None) -> GpuArray:
