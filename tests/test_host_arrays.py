@@ -76,3 +76,19 @@ def test_large_transfers():
     x = ca.asarray(host)
     assert_same(x, host)
     assert_same(x[7:], host[7:])
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda xp, x: xp.ravel(a=x),
+        lambda xp, x: xp.reshape(x, (8, 6)),
+        lambda xp, x: xp.flip(x, 0),
+        lambda xp, x: xp.split(x, xp.asarray([2]))[1],
+        lambda xp, x: xp.atleast_3d(1, x)[1],
+    ],
+)
+def test_a_write_through_a_view_reaches_the_host_array(view):
+    actual, expected = HOST.copy(), HOST.copy()
+    view(ca, actual)[1] = view(np, expected)[1] = 99
+    np.testing.assert_array_equal(actual, expected)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, wraps
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,36 @@ Function = Callable[..., Any]
 _Placement = tuple[Layout, int, int]
 """A view's layout, its shift in elements, and the flags that it adds."""
 
-_ARRAY_PARAMETER: dict[Function, str] = {
-    **dict.fromkeys([np.swapaxes, np.moveaxis, np.rollaxis, np.expand_dims, np.diagonal], "a"),
-    **dict.fromkeys([np.flip, np.fliplr, np.flipud, np.rot90], "m"),
-    **dict.fromkeys([np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit], "ary"),
-    **dict.fromkeys([np.matrix_transpose, np.linalg.matrix_transpose, np.linalg.diagonal], "x"),
-    sliding_window_view: "x",
-    np.broadcast_to: "array",
-}
+_PLACED_BY_NUMPY = (
+    *(np.swapaxes, np.moveaxis, np.rollaxis, np.expand_dims, np.diagonal),
+    *(np.flip, np.fliplr, np.flipud, np.rot90),
+    *(np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit),
+    *(np.matrix_transpose, np.linalg.matrix_transpose, np.linalg.diagonal),
+    *(sliding_window_view, np.broadcast_to),
+)
+
+
+def implements_view(function: Function) -> Callable[[Function], Function]:
+    """`implements`, for a function that gives views of its first argument.
+
+    NumPy does a host array, since a write to a copy on the device would not reach it.
+    """
+    parameter = next(iter(inspect.signature(function).parameters))
+
+    def register(implementation: Function) -> Function:
+        @implements(function)
+        @wraps(implementation)
+        def routine(*args: Any, **kwargs: Any) -> Any:
+            if not args and parameter in kwargs:
+                args = (kwargs.pop(parameter),)
+            if args and isinstance(args[0], np.ndarray):
+                options = {name: _hashable(option) for name, option in kwargs.items()}
+                return function(args[0], *map(_hashable, args[1:]), **options)
+            return implementation(*args, **kwargs)
+
+        return implementation
+
+    return register
 
 
 def _hashable(option: Any) -> Any:
@@ -64,44 +87,42 @@ def _view(function: Function, a: Any, /, *args: Any, **kwargs: Any) -> Any:
     return made if isinstance(placed, list) else made[0]
 
 
-def _register(function: Function, parameter: str) -> None:
-    @implements(function)
+def _register(function: Function) -> None:
+    @implements_view(function)
     def routine(*args: Any, **kwargs: Any) -> Any:
-        if parameter in kwargs:
-            args = (kwargs.pop(parameter), *args)
         return _view(function, *args, **kwargs)
 
 
-for _function, _parameter in _ARRAY_PARAMETER.items():
-    _register(_function, _parameter)
+for _function in _PLACED_BY_NUMPY:
+    _register(_function)
 
 
 def _array_or_scalar(a: Any) -> GpuArray:
     return a if isinstance(a, GpuArray) else convert.asarray(a)
 
 
-@implements(np.reshape)
+@implements_view(np.reshape)
 def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> GpuArray:
     return views.reshape(_array_or_scalar(a), shape, order, copy)
 
 
-@implements(np.ravel)
+@implements_view(np.ravel)
 def ravel(a: Any, order: str = "C") -> GpuArray:
     return views.ravel(_array_or_scalar(a), order)
 
 
-@implements(np.transpose)  # `np.permute_dims` is the same function
+@implements_view(np.transpose)  # `np.permute_dims` is the same function
 def transpose(a: Any, axes: Any = None) -> GpuArray:
     return views.transpose(_array_or_scalar(a), axes)
 
 
-@implements(np.squeeze)
+@implements_view(np.squeeze)
 def squeeze(a: Any, axis: Any = None) -> GpuArray:
     array = _array_or_scalar(a)
     return _view(np.squeeze, array, axis) if array.ndim or axis is not None else array
 
 
-@implements(np.unstack)
+@implements_view(np.unstack)
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[GpuArray, ...]:
     array = convert.asarray(x)
     if not array.ndim:
@@ -114,9 +135,14 @@ def _register_at_least(function: Function, ndim: int) -> None:
     @implements(function)
     def routine(*arys: Any) -> Any:
         device = elementwise.device_of(arys)
-        arrays = [convert.asarray(each, device=device) for each in arys]
-        raised = tuple(each if each.ndim >= ndim else _view(function, each) for each in arrays)
-        return raised[0] if len(raised) == 1 else raised
+
+        def raised(given: Any) -> Any:
+            if isinstance(given, np.ndarray):
+                return function(given)
+            array = convert.asarray(given, device=device)
+            return array if array.ndim >= ndim else _view(function, array)
+
+        return raised(arys[0]) if len(arys) == 1 else tuple(map(raised, arys))
 
 
 for _ndim, _function in enumerate([np.atleast_1d, np.atleast_2d, np.atleast_3d], 1):
@@ -132,7 +158,7 @@ def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[GpuArray, ...]:
     return tuple(each if each.shape == shape else views.broadcast(each, shape) for each in arrays)
 
 
-@implements(numpy_as_strided)
+@implements_view(numpy_as_strided)
 def as_strided(
     x: Any, shape: Any = None, strides: Any = None, subok: bool = False, writeable: bool = True
 ) -> GpuArray:
