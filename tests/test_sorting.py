@@ -108,6 +108,11 @@ def test_searchsorted_operands(either_kernel_form):
     assert isinstance(hash(ca.searchsorted([1, 2], 2)), int)  # a scalar
 
 
+def test_numpy_judges_edges_with_nan():
+    with pytest.warns(ca.HostFallbackWarning):
+        check(np.digitize, np.array([0.0, 1, 2]), np.array([1, np.nan]))
+
+
 def test_digitize():
     edges = np.array([-3, 0, 0, 1, 2.5], "f4")
     for bins in edges, edges[::-1], edges[:0]:

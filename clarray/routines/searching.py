@@ -9,6 +9,7 @@ import numpy as np
 from ..core import GpuArray, convert, elementwise, kernels, primitives, storage
 from ..core.dispatch import implements
 from ..ops.ctype import BOOL, INT64, part_dtype, scalar_type
+from ..runtime.errors import NotOnDevice
 from .sort_keys import keyed_source
 from .sort_rows import sorted_rows
 
@@ -64,6 +65,8 @@ def digitize(x: Any, bins: Any, right: bool = False) -> GpuArray:
     values, edges = convert.operands(x, bins)
     on_host = np.asarray(bins)
     np.digitize(np.empty(0, values.dtype), on_host)  # for its errors
+    if np.isnan(on_host).any():
+        raise NotOnDevice("edges with NaN have no order to search in")
     side = "left" if right else "right"
     if on_host.size and on_host[0] > on_host[-1]:
         return edges.size - searchsorted(edges[::-1], values, side)
