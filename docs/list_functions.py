@@ -10,7 +10,7 @@ from clarray.core.dispatch import IMPLEMENTATIONS
 from clarray.namespace import NO_ARRAY_WORK
 
 MODULES = (np, np.linalg, np.fft, np.lib.stride_tricks, np.ufunc)
-TOPICS = {"convert": "conversion", "input_output": "files and text (on the host, with no warning)"}
+TOPICS = {"convert": "conversion", "input_output": "files, text, tables (on the host, no warning)"}
 PAGE = """\
 # What runs on the device
 

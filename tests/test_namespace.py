@@ -57,7 +57,7 @@ def test_host_inputs_go_to_the_device():
         lambda xp: xp.fft.rfft(xp.asarray(X)),
         lambda xp: xp.emath.sqrt(X),
         lambda xp: xp.polynomial.legendre.leggauss(3),
-        lambda xp: xp.kaiser(5, 2),
+        lambda xp: xp.polyint([1.0, 2.0]),
         lambda xp: xp.vectorize(lambda value: value + 1)(xp.asarray(X)),
     ],
 )

@@ -12,6 +12,7 @@ from ..core.gpuarray import SCALAR
 from ..ops.exact.casts import cast_formula, cast_on_host
 from ..ops.exact.policy import parse_policy
 from ..runtime.discovery import DeviceLike
+from .creation import placement
 
 _CAST_ROUNDING = "toward_zero"
 
@@ -31,18 +32,37 @@ def array(
     like: Any = None,
 ) -> GpuArray:
     """A new `GpuArray` with the values of `object`."""
-    result = convert.asarray(object, dtype, order, device=device, copy=copy)
+    result = convert.asarray(object, dtype, order, device=placement(device, like), copy=copy)
     return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
 
 
 @implements(np.ascontiguousarray)
-def ascontiguousarray(a: Any, dtype: Any = None) -> GpuArray:
-    return array(a, dtype, copy=None, order="C", ndmin=1)
+def ascontiguousarray(a: Any, dtype: Any = None, *, like: Any = None) -> GpuArray:
+    return array(a, dtype, copy=None, order="C", ndmin=1, like=like)
 
 
 @implements(np.asfortranarray)
-def asfortranarray(a: Any, dtype: Any = None) -> GpuArray:
-    return array(a, dtype, copy=None, order="F", ndmin=1)
+def asfortranarray(a: Any, dtype: Any = None, *, like: Any = None) -> GpuArray:
+    return array(a, dtype, copy=None, order="F", ndmin=1, like=like)
+
+
+@implements(np.require)
+def require(a: Any, dtype: Any = None, requirements: Any = None, *, like: Any = None) -> GpuArray:
+    np.require(0, None, requirements)  # for its errors
+    letters = {name[0].upper() for name in requirements or ()}
+    order = min(letters & {"C", "F"}, default=None)
+    result = array(a, dtype, copy=None, order=order, like=like)
+    lacks_write = "W" in letters and not result.flags.writeable
+    lacks_data = "O" in letters and not result.flags.owndata
+    return result.copy(order or "A") if lacks_write or lacks_data else result
+
+
+@implements(np.asarray_chkfinite)
+def asarray_chkfinite(a: Any, dtype: Any = None, order: str | None = None) -> GpuArray:
+    result = convert.asarray(a, dtype, order)
+    if not np.isfinite(result).all():
+        raise ValueError("array must not contain infs or NaNs")
+    return result
 
 
 @implements(np.copy)

@@ -64,6 +64,11 @@ def order_like(model: Any, order: str | None, ndim: int) -> Shape:
     return storage.axis_order(letter, ndim)
 
 
+def order_letter(model: GpuArray) -> str:
+    """The order of a result that is Fortran's only if the model plainly is."""
+    return "F" if model.flags.fnc else "C"
+
+
 @implements(np.full_like)
 def full_like(
     a: Any,

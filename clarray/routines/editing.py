@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
 from ..core import GpuArray, convert, storage, writes
 from ..core.dispatch import implements
 from .compaction import true_positions
+from .creation import order_letter
+from .folding import with_axis
 from .index_arrays import counting, first_operand, on_device, remapped
-
-
-def _with_axis(array: GpuArray, axis: int | None) -> tuple[GpuArray, int, str]:
-    """The array, its axis, and the memory order of the result."""
-    if axis is None:
-        array, axis = array.reshape(-1), 0
-    order = "F" if array.flags.fnc else "C"
-    return array, normalize_axis_index(operator.index(axis), array.ndim), order
 
 
 def _on_either_side(obj: Any) -> Any:
@@ -32,7 +24,8 @@ def _on_either_side(obj: Any) -> Any:
 @implements(np.delete)
 def delete(arr: Any, obj: Any, axis: int | None = None) -> GpuArray:
     given = first_operand(arr, obj)
-    array, axis, order = _with_axis(given, axis)
+    array, axis = with_axis(given, axis)
+    order = order_letter(array)
     length, device = array.shape[axis], array.device
     index = obj if isinstance(obj, slice) else _on_either_side(obj)
     if isinstance(index, slice):
@@ -79,7 +72,8 @@ def _insertion_points(obj: Any, length: int) -> Any:
 @implements(np.insert)
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> GpuArray:
     given = first_operand(arr, obj, values)
-    array, axis, order = _with_axis(given, axis)
+    array, axis = with_axis(given, axis)
+    order = order_letter(array)
     points = _insertion_points(obj, array.shape[axis])
     new: Any = on_device(writes.as_assigned(values, array), array.device)
     before, count = (slice(None),) * axis, points.size

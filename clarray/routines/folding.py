@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, views, writes
 from ..core.gpuarray import SCALAR
@@ -234,6 +234,13 @@ def _with_axes(layout: Layout, axes: Shape) -> Layout:
     slowest_first = iter(layout.order)
     order = [kept[next(slowest_first)] if axis in kept else axis for axis in range(ndim)]
     return contiguous(layout.dtype, shape, order)
+
+
+def with_axis(array: GpuArray, axis: int | None, flatten_0d: bool = False) -> tuple[GpuArray, int]:
+    """The array, flattened if the axis is None, and the axis as a non-negative number."""
+    if axis is None or (flatten_0d and not array.ndim):
+        array = array.reshape(-1)
+    return array, normalize_axis_index(0 if axis is None else operator.index(axis), array.ndim)
 
 
 def cut(array: Any, axis: int, start: int | None, stop: int | None = None) -> Any:

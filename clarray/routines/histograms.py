@@ -16,6 +16,7 @@ from ..ops.ctype import FLOAT32, FLOAT64, INT32, DType
 from ..ops.formula import Formula, formula
 from ..runtime.errors import NotOnDevice
 from .bin_totals import bin_totals
+from .ranges import on_host
 from .sort_keys import keys_of
 
 _BYTE_VALUES = 256
@@ -65,12 +66,6 @@ def _stand_in(values: GpuArray, bins: Any, limits: Any) -> NDArray[Any]:
     return _extremes(values) if needs_values else np.empty(0, values.dtype)
 
 
-def _on_host(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [_on_host(each) for each in value]
-    return value.to_numpy()[()] if isinstance(value, GpuArray) else value
-
-
 def _flat_operands(a: Any, weights: Any) -> tuple[GpuArray, GpuArray | None]:
     if weights is None:
         return convert.operands(a)[0].reshape(-1), None
@@ -82,7 +77,7 @@ def _flat_operands(a: Any, weights: Any) -> tuple[GpuArray, GpuArray | None]:
 
 def _edges(values: GpuArray, bins: Any, limits: Any) -> NDArray[Any]:
     stand_in = _stand_in(values, bins, limits)
-    return np.histogram_bin_edges(stand_in, _on_host(bins), _on_host(limits))
+    return np.histogram_bin_edges(stand_in, on_host(bins), on_host(limits))
 
 
 @cache
@@ -166,9 +161,9 @@ def _joint_histogram(
     columns: list[GpuArray], bins: Any, limits: Any, density: Any, weights: Any
 ) -> tuple[GpuArray, list[GpuArray]]:
     dimensions, dtype = len(columns), np.result_type(*(each.dtype for each in columns))
-    bins = _on_host(bins)
+    bins = on_host(bins)
     bins = bins if np.iterable(bins) else [bins] * dimensions
-    limits = [None] * dimensions if limits is None else _on_host(limits)
+    limits = [None] * dimensions if limits is None else on_host(limits)
     if len(bins) != dimensions or len(limits) != dimensions:
         raise ValueError("bins and range must have one entry for each dimension of the sample")
     all_edges: list[NDArray[Any]] = []
@@ -215,7 +210,7 @@ def histogram2d(
     columns = convert.operands(x, y)
     if columns[0].ndim != 1 or columns[0].shape != columns[1].shape:
         raise ValueError("x and y must be 1-D and have the same length")
-    bins = _on_host(bins)
+    bins = on_host(bins)
     if hasattr(bins, "__len__") and len(bins) > 2:  # edges for both axes
         bins = [bins, bins]
     totals, edges = _joint_histogram(columns, bins, range, density, weights)

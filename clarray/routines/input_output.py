@@ -1,4 +1,4 @@
-"""Files, text and other libraries' arrays: work that belongs on the host, so with no warning."""
+"""Files, text, small tables and other libraries' arrays: work for the host, so with no warning."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ for _function in (
     *(np.array2string, np.array_repr, np.array_str),
     *(np.format_float_positional, np.format_float_scientific, np.min_scalar_type),
     *(np.fft.fftfreq, np.fft.rfftfreq),
+    *(np.bartlett, np.blackman, np.hamming, np.hanning, np.kaiser),
 ):
     _register(_function)
 

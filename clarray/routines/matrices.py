@@ -1,4 +1,4 @@
-"""Diagonals and triangles."""
+"""Diagonals, triangles and Vandermonde matrices."""
 
 from __future__ import annotations
 
@@ -99,6 +99,18 @@ def diag(v: Any, k: int = 0) -> GpuArray:
 @implements(np.diagflat)
 def diagflat(v: Any, k: int = 0) -> GpuArray:
     return diag(convert.asarray(v).reshape(-1), k)
+
+
+@implements(np.vander)
+def vander(x: Any, N: int | None = None, increasing: bool = False) -> GpuArray:
+    (points,) = convert.operands(x)
+    if points.ndim != 1:
+        raise ValueError("x must be a one-dimensional array or sequence.")
+    _, columns = storage.as_shape((len(points), len(points) if N is None else N))
+    dtype = np.promote_types(points.dtype, INT64)
+    is_first = counting(columns, points.device) == 0
+    powers = elementwise.apply(select(dtype), is_first, 1, points[:, None]).cumprod(1)
+    return powers if increasing else powers[:, ::-1].copy()
 
 
 def _check_cube(array: Any) -> None:

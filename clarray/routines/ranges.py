@@ -18,6 +18,9 @@ from .index_arrays import counting, vouch
 
 
 def on_host(value: Any) -> Any:
+    """A small argument with every device array in it downloaded."""
+    if isinstance(value, list | tuple):
+        return [on_host(each) for each in value]
     return value._host_value() if isinstance(value, GpuArray) else value
 
 

@@ -13,7 +13,7 @@ from ..graph.layout import Shape
 from ..ops.ctype import BOOL
 from ..ops.formula import select
 from ..runtime.errors import NotOnDevice
-from .creation import order_like
+from .creation import order_letter, order_like
 from .index_arrays import counting, index_formula, remapped, widened
 
 Pairs = list[list[Any]]
@@ -66,6 +66,22 @@ def roll(a: Any, shift: Any, axis: Any = None) -> GpuArray:
         step = index_formula("roll", _ROLLED, index.dtype)
         sources[each] = elementwise.apply(step, index, distance % length, length)
     return remapped(array, sources, order_like(array, "K", array.ndim))
+
+
+def _half_roll(x: Any, axes: Any, direction: int) -> GpuArray:
+    (array,) = convert.operands(x)
+    axes = normalize_axis_tuple(range(array.ndim) if axes is None else axes, array.ndim, None, True)
+    return roll(array, [direction * (array.shape[axis] // 2) for axis in axes], axes)
+
+
+@implements(np.fft.fftshift)
+def fftshift(x: Any, axes: Any = None) -> GpuArray:
+    return _half_roll(x, axes, 1)
+
+
+@implements(np.fft.ifftshift)
+def ifftshift(x: Any, axes: Any = None) -> GpuArray:
+    return _half_roll(x, axes, -1)
 
 
 def _pairs(values: Any, ndim: int) -> Pairs:
@@ -162,7 +178,7 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Gp
     padded_axes = [axis for axis in range(ndim) if any(widths[axis])]
     if mode != "constant" and any(not source.shape[axis] for axis in padded_axes):
         raise ValueError("can't extend an empty axis using modes other than 'constant' or 'empty'")
-    letter = "F" if source.flags.fnc else "C"
+    letter = order_letter(source)
     order = storage.axis_order(letter, ndim)
     if not padded_axes:
         return convert.asarray(source, order=letter, copy=True)

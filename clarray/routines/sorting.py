@@ -14,15 +14,9 @@ from ..core.gpuarray import wrap
 from ..graph.layout import Shape, contiguous
 from ..ops.ctype import INT64
 from ..ops.formula import copy
+from .folding import as_array, with_axis
 from .sort_keys import reversed_order
 from .sort_rows import lexical_order, rearranged_by_numpy, sorted_rows, sorts_with_numpy
-
-
-def _with_axis(a: Any, axis: int | None, flatten_0d: bool = False) -> tuple[GpuArray, int]:
-    (array,) = convert.operands(a)
-    if axis is None or (flatten_0d and not array.ndim):
-        array = array.reshape(-1)
-    return array, normalize_axis_index(-1 if axis is None else axis, array.ndim)
 
 
 def _as_rows(array: GpuArray, axis: int) -> GpuArray:
@@ -55,7 +49,7 @@ def sort(
     descending: bool | None = False,
 ) -> GpuArray:
     """NaN comes last, in a descending sort too."""
-    array, axis = _with_axis(a, axis)
+    array, axis = with_axis(as_array(a), axis)
     stable = _is_stable(kind, order, stable)
     if not array.size:
         return array.copy("K")
@@ -78,7 +72,7 @@ def argsort(
     descending: bool | None = False,
 ) -> GpuArray:
     """Equal elements keep their order, whatever `kind` is."""
-    array, axis = _with_axis(a, axis, flatten_0d=True)
+    array, axis = with_axis(as_array(a), axis, flatten_0d=True)
     _is_stable(kind, order, stable)
     return _order_along([reversed_order(array) if descending else array], axis)
 
@@ -121,7 +115,7 @@ def partition(
     a: Any, kth: Any, axis: int | None = -1, kind: Any = "introselect", order: Any = None
 ) -> GpuArray:
     """A sorted array is partitioned at every rank."""
-    array, axis = _with_axis(a, axis)
+    array, axis = with_axis(as_array(a), axis)
     ranks = _checked_ranks(kth, array, axis, kind, order)
     if not (sorts_with_numpy(array) and array.size and ranks.size == 1):
         return sort(array, axis)
@@ -133,7 +127,7 @@ def partition(
 def argpartition(
     a: Any, kth: Any, axis: int | None = -1, kind: Any = "introselect", order: Any = None
 ) -> GpuArray:
-    array, axis = _with_axis(a, axis, flatten_0d=True)
+    array, axis = with_axis(as_array(a), axis, flatten_0d=True)
     ranks = _checked_ranks(kth, array, axis, kind, order)
     if not (sorts_with_numpy(array) and array.size):
         return _order_along([array], axis)

@@ -14,6 +14,7 @@ from ..core.dispatch import implements
 from ..core.gpuarray import SCALAR
 from ..ops.formula import select
 from .compaction import true_positions
+from .folding import with_axis
 from .index_arrays import (
     are_distinct,
     as_integers,
@@ -43,10 +44,7 @@ def _delivered(result: GpuArray, out: Any) -> Any:
 def take(
     a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: Any = "raise"
 ) -> Any:
-    array = first_operand(a, indices, out)
-    if axis is None or not array.ndim:
-        array, axis = array.reshape(-1), axis or 0
-    axis = normalize_axis_index(operator.index(axis), array.ndim)
+    array, axis = with_axis(first_operand(a, indices, out), axis, flatten_0d=True)
     index, mode, device = as_integers(indices), clip_mode(mode), array.device
     if hasattr(out, "dtype") and not np.can_cast(out.dtype, array.dtype):
         raise TypeError(

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-import operator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
 from ..core import GpuArray, convert, storage, views
 from ..core.dispatch import implements
 from ..ops.ctype import INT64
+from .folding import with_axis
 from .index_arrays import as_integers, counting, first_operand, on_device, remapped
 
 
@@ -35,10 +34,7 @@ def tile(A: Any, reps: Any) -> GpuArray:
 
 @implements(np.repeat)
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> GpuArray:
-    array = first_operand(a, repeats)
-    if axis is None or not array.ndim:
-        array, axis = array.reshape(-1), axis or 0
-    axis = normalize_axis_index(operator.index(axis), array.ndim)
+    array, axis = with_axis(first_operand(a, repeats), axis, flatten_0d=True)
     counts = as_integers(repeats, "safe")
     before, length, after = array.shape[:axis], array.shape[axis], array.shape[axis + 1 :]
     if counts.ndim > 1 or counts.size not in (1, length):
