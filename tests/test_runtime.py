@@ -1,6 +1,10 @@
 """Device choice, profiling, and what a new process sees."""
 
+import os
+from unittest.mock import Mock
+
 import numpy as np
+import pyopencl as cl
 import pytest
 
 import clarray as ca
@@ -95,3 +99,45 @@ def test_the_command_line_with_no_device():
     assert done.returncode == 1
     assert discovery.install_advice() in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_device_that_fails_its_check_is_named(monkeypatch):
+    working = discovery.default_device()
+    broken = ca.Device(working.handle, 99)
+    monkeypatch.setattr(broken, "check", Mock(side_effect=RuntimeError("no compiler\nlog")))
+    monkeypatch.setattr(discovery, "_devices", [broken, working])
+    monkeypatch.setattr(discovery, "_default", None)
+    monkeypatch.delenv("PYOPENCL_CTX", raising=False)
+    with pytest.warns(RuntimeWarning, match="Device 99.* does not work: no compiler\nUsing"):
+        assert ca.zeros(1).device is working
+
+
+def test_a_broken_platform_does_not_hide_the_others(monkeypatch):
+    handle = discovery.default_device().handle
+    broken = Mock(**{"get_devices.side_effect": cl.Error("no driver")})
+    monkeypatch.setattr(cl, "get_platforms", lambda: [broken, handle.platform])
+    with pytest.warns(RuntimeWarning, match="cannot list its devices: no driver"):
+        assert handle in discovery._list_handles()
+
+
+FORKING = """
+import os, signal, sys
+import clarray as ca
+x = ca.asarray([1, 2])
+if not os.fork():
+    signal.alarm(60)
+    for use in (x.get, (x + 1).get, lambda: ca.asarray([3]), ca.synchronize):
+        try:
+            use()
+        except RuntimeError as error:
+            print(error)
+    sys.exit()
+print(os.wait()[1], x.tolist())
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_child_is_told_to_spawn():
+    output = run_python("-c", FORKING).stdout
+    assert output.count("'spawn'") == 4
+    assert output.endswith("\n0 [1, 2]\n")

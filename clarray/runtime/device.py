@@ -10,11 +10,12 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pyopencl as cl
 
+from .errors import ForkedError
 from .memory import Pool
 from .profiling import ACTIVE
 from .traits import Traits
@@ -32,6 +33,15 @@ class Kernel(NamedTuple):
 @lru_cache(maxsize=4096)
 def _size_array(sizes: tuple[int, ...]) -> Any:
     return ctypes.byref((ctypes.c_size_t * len(sizes))(*sizes))
+
+
+class _Lost:
+    """Stands in for a lock, a queue or a pool after a fork, when using it would hang."""
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise ForkedError
+
+    __getattr__ = __enter__ = __exit__ = _refuse
 
 
 class Device:
@@ -70,7 +80,7 @@ class Device:
                 # Intel's runtime lets a context die under its queue, so it is held here.
                 self._context = cl.Context([self.handle])
                 queue = cl.CommandQueue(self._context)
-                atexit.register(queue.finish)  # kernels must not outlive host-backed buffers
+                atexit.register(self.finish)  # kernels must not outlive host-backed buffers
                 vars(self)["_session"] = queue, Pool(queue, self.lock)
             session: tuple[cl.CommandQueue, Pool] = vars(self)["_session"]
             return session
@@ -134,6 +144,11 @@ class Device:
     def finish(self) -> None:
         with self.lock:
             self.queue.finish()
+
+    def abandon(self) -> None:
+        """In a forked child, make every use of the device raise."""
+        atexit.unregister(self.finish)
+        vars(self).update(dict.fromkeys(("lock", "queue", "pool"), _Lost()))
 
     def check(self) -> None:
         """Raise unless a kernel builds and runs: some runtimes list devices they cannot drive."""

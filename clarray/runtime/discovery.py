@@ -6,12 +6,13 @@ import os
 import platform
 import sys
 import threading
+import warnings
 from importlib import metadata
 
 import pyopencl as cl
 
 from .device import Device
-from .errors import NoDeviceError
+from .errors import ForkedError, NoDeviceError
 
 DeviceLike = Device | int | str | None
 
@@ -33,10 +34,19 @@ def devices() -> list[Device]:
     global _devices
     with _lock:
         if _devices is None:
+            if hasattr(os, "register_at_fork"):
+                os.register_at_fork(after_in_child=_abandon_devices)
             _register_intel_runtime()
             handles = sorted(dict.fromkeys(_list_handles()), key=_preference)
             _devices = [Device(handle, index) for index, handle in enumerate(handles)]
         return list(_devices)
+
+
+def _abandon_devices() -> None:
+    global _lock
+    _lock = threading.RLock()  # its holder may be a thread that the child lacks
+    for device in _devices or ():
+        device.abandon()
 
 
 def used_devices() -> list[Device]:
@@ -110,9 +120,13 @@ def _choose_default() -> Device:
     for device in candidates:
         try:
             device.check()
-        except (cl.Error, RuntimeError) as error:
-            faults += f"{device} does not work: {str(error).splitlines()[0]}\n"
+        except ForkedError:
+            raise
+        except (cl.Error, RuntimeError, MemoryError) as error:
+            faults += f"{device} does not work: {_summary(error)}\n"
         else:
+            if faults:
+                warnings.warn(f"{faults}Using {device} instead.", RuntimeWarning, stacklevel=2)
             return device
     raise NoDeviceError(f"No working OpenCL device was found.\n{faults}{install_advice()}")
 
@@ -122,7 +136,18 @@ def _list_handles() -> list[cl.Device]:
         platforms = cl.get_platforms()
     except cl.Error:  # the loader reports "no platform" as an error
         return []
-    return [handle for each in platforms for handle in each.get_devices()]
+    handles: list[cl.Device] = []
+    for each in platforms:
+        try:
+            handles += each.get_devices()
+        except cl.Error as error:  # one broken driver must not hide the others
+            message = f"{each.name} cannot list its devices: {_summary(error)}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return handles
+
+
+def _summary(error: Exception) -> str:
+    return str(error).partition("\n")[0]
 
 
 def _preference(handle: cl.Device) -> tuple[bool, bool, bool, int]:
