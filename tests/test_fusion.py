@@ -187,3 +187,30 @@ def test_softmax_and_layer_norm_are_one_kernel_each(width):
             assert_same(function(x), function(host), rtol=1e-4, atol=1e-5)
         assert counts.launches == 1
         assert sum(kernel.bytes_moved for kernel in counts.kernels.values()) == 2 * host.nbytes
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["x[:] = x[::-1]", "x = x[order]", "x = np.broadcast_to(x, (8, 40)).max(0)"],
+)
+def test_a_loop_without_arithmetic_does_not_pile_up(step):
+    def run(xp):
+        names = {"np": np, "x": xp.asarray(sample(40)), "order": xp.asarray(np.arange(40) * 7 % 40)}
+        exec(f"for _ in range(401): {step}", names)
+        return names["x"]
+
+    result = run(ca)
+    assert result._cell.node.depth < 150
+    assert_same(result, run(np))
+
+
+def test_the_place_of_an_element_needs_no_new_plan(either_kernel_form):
+    host = sample(300, "u1")
+    x = ca.asarray(host)
+    for step, (i, j) in enumerate([(100, 201), (0, 1), (3, 0), (299, 77)]):
+        for each in (x, host):
+            each[i] = each[i] + each[j]
+        if not step:
+            plans = len(x.device.plans)
+    assert len(x.device.plans) == plans
+    assert_same(x, host)

@@ -14,7 +14,7 @@ from ..codegen.passes import MAX_CHANNELS
 from ..graph import access
 from ..graph.layout import Layout, Shape, contiguous, strided
 from ..graph.node import Node, Role, Spec, derived, spec
-from ..graph.pending import Cell
+from ..graph.pending import Cell, limit_depth
 from ..ops.ctype import INT32, INT64, DType, needs_float64, specialize
 from ..ops.formula import Formula
 from ..runtime.device import Device
@@ -53,7 +53,7 @@ def reduce(combine: Formula, identity: str, array: GpuArray, axes: Sequence[int]
     if not layout.size:
         return storage.allocate(layout, array.device)
     node = access.read(array._cell, terms, array._offset)
-    cell = Cell(array.device, Node(node_spec, (node,), node.depth + 1))
+    cell = Cell(array.device, limit_depth(array.device, Node(node_spec, (node,), node.depth + 1)))
     return wrap(cell, layout, 0, 0 if layout.shape else SCALAR)
 
 
@@ -100,7 +100,7 @@ def gather(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
         return storage.allocate(layout, array.device)
     place_node = access.read(places._cell, places._layout, 0)
     node = derived(Role.GATHER, array.dtype, places.shape, None, place_node, array._cell.node)
-    return wrap(Cell(array.device, node), node.spec.layout)
+    return wrap(Cell(array.device, limit_depth(array.device, node)), node.spec.layout)
 
 
 def scatter(

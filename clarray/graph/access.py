@@ -8,7 +8,7 @@ from ..ops.formula import Formula, complex_part, select
 from .execute import run
 from .layout import Layout, contiguous, overlap, runs, strided
 from .node import Node, Role, copy_of, derived, spec, stored, view, walk
-from .pending import Cell, evaluate, pending_cells
+from .pending import Cell, evaluate, limit_depth, pending_cells
 
 _MAX_CHANNEL_WRITES = 32  # as a depth, past which the chain of such writes is evaluated
 _RELOCATE_FROM = 1 << 22  # bytes from which saving a pass is worth a few more launches
@@ -49,7 +49,7 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
         target = cell.node
         whole, given = target.spec.layout, value.spec.layout
         if layout.size == whole.size and layout.c_contiguous and layout.dtype == whole.dtype:
-            cell.point_at(copy_of(value, layout.dtype, layout.shape))
+            cell.point_at(limit_depth(device, copy_of(value, layout.dtype, layout.shape)))
             return
         cell.version += 1
         fits = given.shape == layout.shape and given.dtype == layout.dtype

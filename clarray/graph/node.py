@@ -116,9 +116,11 @@ def _view_spec(layout: Layout, offset: int, shifted: bool) -> Spec:
 def view(source: Node, layout: Layout, offset: int) -> Node:
     """The offset of a small piece of stored data is mostly a launch argument, so moving it keeps
     the plan. That of a large view is part of the plan, which can then share a stencil's loads."""
-    if source.args or offset < BASE_ALIGNMENT or layout.size * 2 > source.spec.layout.size:
+    alignment = BASE_ALIGNMENT if layout.size > 1 else 1  # one element is never moved as a vector
+    is_large = layout.size * 2 > source.spec.layout.size
+    if source.args or is_large or (layout.size > 1 and offset < alignment):
         return Node(_view_spec(layout, offset, False), (source,), source.depth)
-    rest = offset % BASE_ALIGNMENT
+    rest = offset % alignment
     return Node(_view_spec(layout, rest, True), (source,), 0, _BASE.pack(offset - rest))
 
 

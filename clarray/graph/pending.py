@@ -123,6 +123,13 @@ def review_memory(device: Device) -> None:
             _flush(device)
 
 
+def limit_depth(device: Device, node: Node) -> Node:
+    """A new node, before it gets a cell. Every kind of step must count, as a loop may have one."""
+    if node.depth > REVIEW_DEPTH:
+        node.depth = review_depth(device, node.spec, node.args)
+    return node
+
+
 def review_depth(device: Device, spec: Spec, args: tuple[Node, ...]) -> int:
     """Before a deep node is added, maybe evaluate what is pending. Returns the node's depth.
 
