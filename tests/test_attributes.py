@@ -93,3 +93,17 @@ def test_text():
     with ca.profile() as counts:
         assert str(x) == str(host)
     assert counts.bytes_to_host < 1000
+
+
+def test_byteswap_keeps_every_bit_and_the_order():
+    host = np.arange(1 << 16, dtype="u2").view("f2").reshape(256, 256).T
+    swapped = ca.asarray(host).byteswap()
+    assert swapped.strides == host.strides
+    assert swapped.tobytes() == host.byteswap().tobytes()
+
+
+def test_a_view_as_an_array_type():
+    x = ca.zeros(3)
+    assert x.view(ca.ndarray).base is x.view("i8", type=ca.ndarray).base is x
+    with pytest.raises(TypeError, match="to_numpy"):
+        x.view(np.ndarray)

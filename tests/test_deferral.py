@@ -1,9 +1,12 @@
 """Deferral never shows: an expression keeps the values that its operands had."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 import clarray as ca
+from clarray.runtime import transfer
 
 from .support import assert_same, check, sample
 
@@ -103,3 +106,35 @@ def test_a_chain_deeper_than_pythons_stack():
         return x
 
     check(program, sample(10, "i4"))
+
+
+def test_an_element_is_a_snapshot_while_it_is_downloaded(monkeypatch):
+    x = ca.asarray(np.arange(4.0))
+    element, download = x[1], transfer.download
+
+    def write_first(*args):  # as another thread may
+        monkeypatch.undo()
+        x[1] = 9
+        download(*args)
+
+    monkeypatch.setattr(transfer, "download", write_first)
+    assert float(element) == 1
+
+
+@pytest.mark.parametrize("interrupted", range(4))
+def test_an_interrupted_write_changes_nothing(monkeypatch, interrupted):
+    host = sample(40, "i4")
+    x = ca.asarray(host) + 1
+    reader, value = x * 2, x[:-1] - x.max()
+    launches, launch = itertools.count(), x.device.launch
+
+    def interrupt(*args):
+        if next(launches) == interrupted:
+            raise KeyboardInterrupt
+        launch(*args)
+
+    monkeypatch.setattr(x.device, "launch", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        x[1:] = value
+    host += 1
+    assert_same((x, reader, value), (host, host * 2, host[:-1] - host.max()))

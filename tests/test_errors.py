@@ -5,7 +5,7 @@ import pytest
 
 import clarray as ca
 
-from .support import assert_same, sample
+from .support import assert_same, check, sample
 
 STATEMENTS = """
 x + xp.zeros(5)
@@ -103,3 +103,24 @@ def test_an_array_too_large_for_the_device_is_refused(make):
     with pytest.raises(MemoryError, match="Unable to allocate"):
         ca.evaluate(make((1 << 20, 1 << 20)))
     assert_same(ca.ones(3) + 1, np.full(3, 2.0))
+
+
+def test_a_negative_exponent_outside_the_mask_is_no_error():
+    check(lambda x: np.power(x, x - 2, out=x, where=x > 2), np.arange(6))
+    x = ca.asarray(np.arange(6))
+    np.power(x, -1, out=x, where=False)
+    with pytest.raises(ValueError, match="negative"):
+        x**-1
+
+
+@pytest.mark.parametrize(("value", "dtype"), [(1e30, "f2"), (np.nan, "i4"), (70000, "f2")])
+def test_errstate_traps_a_cast(value, dtype):
+    x = ca.asarray([value])
+    traps = np.errstate(all="raise")
+    with traps, pytest.warns(ca.HostFallbackWarning), pytest.raises(FloatingPointError):
+        x.astype(dtype)
+
+
+def test_an_unknown_keyword_names_the_function():
+    with pytest.raises(TypeError, match=r"sqrt\(\) got .* 'overflow'"):
+        ca.sqrt(ca.zeros(1), overflow="saturate")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import operator
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -300,7 +301,11 @@ class GpuArray:
     def __deepcopy__(self, memo: object) -> GpuArray:
         return self.copy("K")
 
-    def view(self, dtype: DTypeLike | None = None) -> GpuArray:
+    def view(self, dtype: DTypeLike | None = None, type: Any = None) -> GpuArray:
+        if isinstance(dtype, builtins.type) and issubclass(dtype, GpuArray | np.ndarray):
+            dtype, type = None, dtype
+        if type not in (None, GpuArray):
+            raise TypeError(f"a GpuArray has no view as {type}: `to_numpy` gives a host copy")
         return views.retyped(self, self.dtype if dtype is None else np.dtype(dtype))
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> GpuArray:

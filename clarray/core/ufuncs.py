@@ -149,8 +149,11 @@ def call(
     order: str | None = "K",
     subok: bool = True,
     signature: Any = None,
+    **unknown: Any,
 ) -> Any:
     """Run one row of the table as NumPy runs a ufunc."""
+    if unknown:
+        raise TypeError(f"{op.name}() got an unexpected keyword argument {min(unknown)!r}")
     outs = normalize_out(out, op.ufunc.nout)
     device = elementwise.device_of((*inputs, *outs, where))
     operands = elementwise.prepare(inputs, device)
@@ -169,11 +172,13 @@ def call(
     _refuse_trapped_errors(formulas[0])
     checks_values = op.ufunc is _POWER_UFUNC and formulas[0].output.kind == "i"
     if checks_values:
-        refuse_negative_exponents(operands)
+        refuse_negative_exponents(operands, where)
 
     axes = result_order(order, operands)
     plain = signature is None and axes is None and casting == "same_kind" and len(formulas) == 1
-    if not plain or (checks_values and type(operands[1]) not in PYTHON_SCALARS):
+    if not plain or (
+        checks_values and (type(operands[1]) not in PYTHON_SCALARS or where is not True)
+    ):
         head = None
     if not any(type(operand) is GpuArray for operand in operands):
         operands = (
@@ -265,12 +270,12 @@ def _refuse_trapped_errors(formula: Formula) -> None:
         raise NotOnDevice("np.errstate traps floating-point errors")
 
 
-def refuse_negative_exponents(operands: tuple[Any, ...]) -> None:
+def refuse_negative_exponents(operands: tuple[Any, ...], where: Any = True) -> None:
     base, exponent = operands
     if (
         np.size(base)
         and getattr(exponent, "dtype", np.dtype(int)).kind == "i"
-        and np.any(exponent < 0)
+        and np.any(exponent < 0 if where is True else np.logical_and(exponent < 0, where))
     ):
         raise ValueError("Integers to negative integer powers are not allowed.")
 

@@ -161,6 +161,8 @@ def retyped(array: GpuArray, dtype: DType) -> GpuArray:
 
 
 def byteswapped(array: GpuArray) -> GpuArray:
-    part = part_dtype(array.dtype).itemsize
-    swapped = array.flatten().view(np.uint8).reshape(-1, part)[:, ::-1].copy()
-    return wrap(swapped._cell, contiguous(array.dtype, array.shape))
+    """Bytes move as integers, since a kernel does not keep the bits of a NaN."""
+    order = storage.axis_order("A", array.ndim, array._layout)
+    in_order = transpose(array, order)[..., None].view(np.uint8)
+    parts = in_order.reshape(-1, part_dtype(array.dtype).itemsize)
+    return wrap(parts[:, ::-1].copy()._cell, contiguous(array.dtype, array.shape, order))

@@ -19,7 +19,7 @@ from .recording import mixed_devices
 def check_writable(target: Any, role: str = "assignment destination") -> None:
     if isinstance(target, GpuArray):
         if target._flags & SCALAR:
-            raise TypeError("a scalar cannot be written to; np.asarray makes an array of it")
+            raise TypeError("a scalar cannot be written to; clarray.asarray makes an array of it")
         writable = not target._flags & READ_ONLY
     elif isinstance(target, np.ndarray):
         writable = target.flags.writeable

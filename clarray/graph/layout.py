@@ -144,10 +144,10 @@ def ghost(layout: Layout, shift: int = 0) -> NDArray[np.uint8]:
     It has one byte an element, in memory that is reserved but never touched.
     """
     global _arena
-    start = shift - layout.low
-    if _arena.size < start + layout.high:
-        _arena = np.empty(start + layout.high, np.uint8)
-    return np.ndarray(layout.shape, np.uint8, _arena, start, layout.strides)
+    start, arena = shift - layout.low, _arena  # another thread may replace it with a smaller one
+    if arena.size < start + layout.high:
+        _arena = arena = np.empty(start + layout.high, np.uint8)
+    return np.ndarray(layout.shape, np.uint8, arena, start, layout.strides)
 
 
 _arena = np.empty(1, np.uint8)

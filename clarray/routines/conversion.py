@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert, elementwise, storage, writes
+from ..core import GpuArray, convert, elementwise, storage, ufuncs, writes
 from ..core.dispatch import HOST_VERSIONS, implements
 from ..core.gpuarray import SCALAR
+from ..ops.ctype import FLOAT16, DType
 from ..ops.exact.casts import cast_formula, cast_on_host
 from ..ops.exact.policy import parse_policy
 from ..runtime.discovery import DeviceLike
+from ..runtime.errors import NotOnDevice
 from .creation import placement
 
 _CAST_ROUNDING = "toward_zero"
@@ -90,6 +92,8 @@ def astype_method(
         )
     if not copy and wanted == a.dtype and convert.has_order(a, order):
         return a
+    if policy is None and ufuncs.errors_are_trapped() and _cast_can_signal(a.dtype, wanted):
+        raise NotOnDevice("np.errstate traps floating-point errors")
     if policy is not None and wanted.kind in "iu":
         converted = elementwise.apply(cast_formula(a.dtype, wanted, policy), a)
         converted._flags = a._flags & SCALAR
@@ -97,6 +101,12 @@ def astype_method(
             return converted
         a = converted
     return convert.cast(a, wanted, order)
+
+
+def _cast_can_signal(source: DType, target: DType) -> bool:
+    if source.kind not in "fc" and target != FLOAT16:
+        return False
+    return target.kind != "b" and not np.can_cast(source, target)
 
 
 def _astype_on_host(

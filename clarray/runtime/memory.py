@@ -7,6 +7,7 @@ on CPU runtimes, and it never gives idle memory back.
 from __future__ import annotations
 
 import threading
+from contextlib import suppress
 
 import numpy as np
 import pyopencl as cl
@@ -72,9 +73,10 @@ class Pool:
         with self._lock:
             released = []
             for size, shelf in list(self._shelves.items()):
-                while shelf:
-                    released.append(shelf.pop())
-                    self.reserved_bytes -= size
+                with suppress(IndexError):  # `take` may empty the shelf too, without the lock
+                    while True:
+                        released.append(shelf.pop())
+                        self.reserved_bytes -= size
             self._queue.finish()  # queued kernels may still use the host memory behind them
 
     def _grow(self, size: int) -> cl.Buffer:
