@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import clarray as ca
-from clarray.runtime import transfer
 
 from .support import assert_same, check, sample
 
@@ -108,17 +107,13 @@ def test_a_chain_deeper_than_pythons_stack():
     check(program, sample(10, "i4"))
 
 
-def test_an_element_is_a_snapshot_while_it_is_downloaded(monkeypatch):
-    x = ca.asarray(np.arange(4.0))
-    element, download = x[1], transfer.download
+def test_a_pending_array_is_assigned_to_its_own_reverse():
+    def reverse(x):
+        x = x + 1
+        x[::-1] = x
+        return x
 
-    def write_first(*args):  # as another thread may
-        monkeypatch.undo()
-        x[1] = 9
-        download(*args)
-
-    monkeypatch.setattr(transfer, "download", write_first)
-    assert float(element) == 1
+    check(reverse, sample(1000))
 
 
 @pytest.mark.parametrize("interrupted", range(4))

@@ -122,9 +122,8 @@ def download(array: GpuArray) -> NDArray[Any]:
     host = np.empty(in_memory.shape, layout.dtype)
     if layout.size:
         with cell.device.lock:
-            node = own = cell.node
-            borrowed = layout.size == 1 and _is_element_of_buffer(node, layout)
-            if borrowed:
+            node = cell.node
+            if layout.size == 1 and _is_element_of_buffer(node, layout):
                 node, offset = node.args[0], node.view_offset
             elif not in_memory.c_contiguous:
                 node, offset = (
@@ -132,9 +131,8 @@ def download(array: GpuArray) -> NDArray[Any]:
                     0,
                 )
             pending.evaluate(cell.device, [node])
-        transfer.download(cell.device, node.block, offset * layout.dtype.itemsize, host)
-        if borrowed and not own.args:  # another thread has saved the element, to overwrite it
-            return download(array)
+            # Still locked, or another thread could overwrite the element of a snapshot.
+            transfer.download(cell.device, node.block, offset * layout.dtype.itemsize, host)
     return host if in_memory is layout else host.transpose(np.argsort(layout.order))
 
 

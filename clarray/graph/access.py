@@ -53,7 +53,8 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
             return
         cell.version += 1
         fits = given.shape == layout.shape and given.dtype == layout.dtype
-        new = value if fits and value.args else copy_of(value, layout.dtype, layout.shape)
+        stands_alone = fits and value.args and value is not target
+        new = value if stands_alone else copy_of(value, layout.dtype, layout.shape)
         if target.depth < _MAX_CHANNEL_WRITES and (
             merged := _with_channel(target, layout, offset, new)
         ):
