@@ -86,6 +86,8 @@ def test_large_transfers():
         lambda xp, x: xp.flip(x, 0),
         lambda xp, x: xp.split(x, xp.asarray([2]))[1],
         lambda xp, x: xp.atleast_3d(1, x)[1],
+        lambda xp, x: xp.broadcast_arrays(x, 1)[0],
+        lambda xp, x: xp.einsum("ii->i", x[:, :6]),
     ],
 )
 def test_a_write_through_a_view_reaches_the_host_array(view):

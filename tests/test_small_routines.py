@@ -25,6 +25,11 @@ def test_vander():
     check(lambda x: (np.vander(x), np.vander(x, 3, True), np.vander(x, 0)), sample(5, "i1"))
 
 
+def test_trim_zeros():
+    x = np.array([0, 0, 3, 0, 1, 0])
+    check(lambda x: [np.trim_zeros(y, trim) for y in (x, x[:2]) for trim in ("fb", "f", "b")], x)
+
+
 def test_windows_need_no_fallback():
     assert_same(ca.hanning(9), np.hanning(9))
 

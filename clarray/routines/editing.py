@@ -1,4 +1,4 @@
-"""`insert` and `delete`."""
+"""`insert`, `delete` and `trim_zeros`."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core import GpuArray, convert, storage, writes
 from ..core.dispatch import implements
+from ..runtime.errors import NotOnDevice
 from .compaction import true_positions
 from .creation import order_letter
 from .folding import with_axis
@@ -19,6 +20,18 @@ def _on_either_side(obj: Any) -> Any:
         return obj
     found = np.asarray(obj)
     return found if found.size else found.astype(np.intp)
+
+
+@implements(np.trim_zeros)
+def trim_zeros(filt: Any, trim: Any = "fb", axis: Any = None) -> Any:
+    if not isinstance(filt, GpuArray):  # NumPy gives a slice of the same kind of sequence
+        return np.trim_zeros(filt, trim, *() if axis is None else [axis])
+    if filt.ndim != 1 or axis is not None or trim not in ("fb", "f", "b"):
+        raise NotOnDevice("only the plain trimming of a 1-D array has a kernel")
+    kept = np.flatnonzero(filt)
+    if not kept.size:
+        return filt[:0]
+    return filt[int(kept[0]) if "f" in trim else 0 : int(kept[-1]) + 1 if "b" in trim else None]
 
 
 @implements(np.delete)

@@ -38,6 +38,8 @@ def einsum(
     layouts = tuple([array._layout for array in arrays])
     inputs, output, axes = _plan(subscripts, layouts, order)
     if len(arrays) == 1 and out is None and set(inputs[0]) == set(output):
+        if isinstance(values[0], np.ndarray):  # a write to the view must reach it
+            return np.einsum(subscripts, values[0])
         array = values[0] if values[0] is arrays[0] else convert.asarray(values[0])
         view = views.view_of(
             array, arranged_layout(array._layout, inputs[0], output), array._offset

@@ -15,6 +15,7 @@ from ..core import GpuArray, convert, elementwise, storage, views
 from ..core.dispatch import implements
 from ..core.gpuarray import READ_ONLY
 from ..graph.layout import Layout, dense_strides, ghost, strided
+from ..runtime.device import Device
 
 Function = Callable[..., Any]
 _Placement = tuple[Layout, int, int]
@@ -131,15 +132,19 @@ def unstack(x: Any, /, *, axis: int = 0) -> tuple[GpuArray, ...]:
     return tuple(moved[index] for index in range(len(moved)))
 
 
+def _viewable(given: Any, device: Device) -> Any:
+    return given if isinstance(given, np.ndarray) else convert.asarray(given, device=device)
+
+
 def _register_at_least(function: Function, ndim: int) -> None:
     @implements(function)
     def routine(*arys: Any) -> Any:
         device = elementwise.device_of(arys)
 
         def raised(given: Any) -> Any:
-            if isinstance(given, np.ndarray):
-                return function(given)
-            array = convert.asarray(given, device=device)
+            array = _viewable(given, device)
+            if isinstance(array, np.ndarray):
+                return function(array)
             return array if array.ndim >= ndim else _view(function, array)
 
         return raised(arys[0]) if len(arys) == 1 else tuple(map(raised, arys))
@@ -150,12 +155,12 @@ for _ndim, _function in enumerate([np.atleast_1d, np.atleast_2d, np.atleast_3d],
 
 
 @implements(np.broadcast_arrays)
-def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[GpuArray, ...]:
+def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[Any, ...]:
     """Arrays that had to be stretched are read-only, as NumPy's are becoming."""
     device = elementwise.device_of(args)
-    arrays = [convert.asarray(each, device=device) for each in args]
+    arrays = [_viewable(each, device) for each in args]
     shape = elementwise.broadcast_shapes([array.shape for array in arrays])
-    return tuple(each if each.shape == shape else views.broadcast(each, shape) for each in arrays)
+    return tuple(each if each.shape == shape else np.broadcast_to(each, shape) for each in arrays)
 
 
 @implements_view(numpy_as_strided)
