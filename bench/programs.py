@@ -12,6 +12,10 @@ def chain(xp: Any, a: Any, b: Any, c: Any) -> Any:
     return xp.maximum((a - b) ** 2 * c + a / 3, 0.5) * b - c + 1
 
 
+def two_input_chain(xp: Any, a: Any, b: Any) -> Any:
+    return xp.minimum(xp.maximum((a - b) ** 2 * 0.5 + a / 3, 0.25) * b - a, 1)
+
+
 def alpha_blend(xp: Any, front: Any, back: Any, mask: Any) -> Any:
     alpha = xp.astype(mask, xp.float32)[..., None] / 255
     return xp.astype(front * alpha + back * (1 - alpha) + 0.5, xp.uint8)
@@ -141,3 +145,5 @@ PROGRAMS = [
         _numexpr("8.314 * t / (v - 0.04) - 1.36 / v**2", "t v"),
     ),
 ]
+
+CHAINS = [PROGRAMS[0], Case("chain of 9, two inputs", lambda n: several(2, n), two_input_chain)]

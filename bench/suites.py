@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from . import operations
 from .case import Case
-from .programs import PROGRAMS
+from .programs import CHAINS, PROGRAMS
 
 _COMPILERS = ("torch.compile", "jax.jit")
 
@@ -29,7 +29,7 @@ def all_rows(on_gpu: bool) -> list[Row]:
         "contiguous": operations.CONTIGUOUS,
         "broadcasts": operations.BROADCASTS,
         "saturating": operations.SATURATING,
-        "chain": PROGRAMS[:1],
+        "chains": CHAINS,
     }
     swept = (operations.INTERFACES[0], PROGRAMS[0])
     return [

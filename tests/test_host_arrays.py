@@ -94,3 +94,23 @@ def test_a_write_through_a_view_reaches_the_host_array(view):
     actual, expected = HOST.copy(), HOST.copy()
     view(ca, actual)[1] = view(np, expected)[1] = 99
     np.testing.assert_array_equal(actual, expected)
+
+
+def test_a_list_of_device_arrays_is_joined_on_the_device():
+    def joined(xp, x):
+        stacked = xp.array([x.T, x.T])
+        stacked.reshape(-1)[0] = 7  # a view only if the new array is in C order
+        x[0, :2] = x[1, 2], x[2, 3]
+        return stacked, x[1, :2] * [x[0, 0], x[0, 1]]
+
+    host = sample((3, 4))
+    with ca.profile() as counts:
+        results = joined(ca, ca.asarray(host))
+    assert counts.bytes_to_host == 0
+    assert_same(results, joined(np, host))
+
+
+def test_a_float16_copy_keeps_every_bit():
+    bits = np.arange(65536, dtype="u2").reshape(256, 256)
+    halves = ca.asarray(bits).view("f2")
+    assert_same([halves.copy().view("u2"), halves.T.copy().view("u2")], [bits, bits.T])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..ops.ctype import memory_type, part_dtype, scalar_type, vector_type
+from ..ops.ctype import FLOAT16, memory_type, part_dtype, scalar_type, vector_type
 from . import vectors
 from .fusion import NO_BASE, Access, Kind, Lookup, Scatter, Store, Value
 from .passes import MAX_CHANNELS, repeats_by_channel
@@ -38,6 +38,7 @@ class Lanes:
         self.count = count
         self.fixed = dict(fixed)
         self.names = dict(known or {})
+        self._bits: dict[int, str] = {}
         self.aligned = aligned
         """`position` is a multiple of the width."""
         self.in_loop = False
@@ -52,13 +53,21 @@ class Lanes:
         raw = self.read(reads)
         for number in needed:
             value = values[number]
-            code = self.decode(value, raw[number]) if number in raw else self._compute(value)
-            self.names[number] = self.out.let(vector_type(value.dtype), code)
+            if number in raw:
+                self.define(number, raw[number])
+            else:
+                self.names[number] = self.out.let(vector_type(value.dtype), self._compute(value))
 
-    def decode(self, value: Value, raw: str) -> str:
-        if value.kind is Kind.INDEX:
-            return f"convert_{vector_type(value.dtype)}({raw})"
-        return vectors.from_memory(value.dtype, raw)
+    def define(self, number: int, raw: str) -> None:
+        """Name the value of a load or an index from its raw vector."""
+        kind, dtype = self.out.fusion.values[number][:2]
+        if kind is Kind.INDEX:
+            code = f"convert_{vector_type(dtype)}({raw})"
+        else:
+            code = vectors.from_memory(dtype, raw)
+        if dtype == FLOAT16:  # a plain copy keeps every bit, a NaN's too
+            self._bits[number] = raw
+        self.names[number] = self.out.let(vector_type(dtype), code)
 
     def _compute(self, value: Value) -> str:
         out, dtype = self.out, value.dtype
@@ -282,7 +291,8 @@ class Lanes:
 
     def encoded(self, number: int) -> str:
         dtype = self.out.fusion.values[number].dtype
-        return self.out.let(f"{memory_type(dtype)}$N", vectors.to_memory(dtype, self.names[number]))
+        bits = self._bits.get(number) or vectors.to_memory(dtype, self.names[number])
+        return self.out.let(f"{memory_type(dtype)}$N", bits)
 
     def _store_lanes(self, start: Access, channels: Mapping[int, str]) -> None:
         assert start.source is not None

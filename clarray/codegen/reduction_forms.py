@@ -76,7 +76,9 @@ def row_width(fusion: Fusion, traits: Traits) -> int:
 def row_share(results: int, terms: int, traits: Traits, width: int) -> Share:
     if not traits.gpu:
         return _share(1, terms, CPU_WIDTH, 1)
-    team = min(traits.group_size, _power_of_two(-(-terms // (max(width, _SUM_WIDTH) * _RESIDENT))))
+    # Wide vectors take long to fold, so an item runs through more of them first.
+    per_item = width * _BLOCK if width > _SUM_WIDTH else _SUM_WIDTH * _RESIDENT
+    team = min(traits.group_size, _power_of_two(-(-terms // per_item)))
     wanted = traits.compute_units * _GROUPS_PER_UNIT // results
     step = team * CPU_WIDTH  # a whole number of vectors at every width
     return _share(team, terms, step, min(wanted, terms // (step * 4)))
@@ -189,7 +191,7 @@ def _row(out: Writer, share: Share, row: str, member: str, active: str) -> None:
             with _blocks(out, first, end, step) as steps, totals.block() as block:
                 # Each vector is added one step late, so only the last needs its surplus masked.
                 latest, count = Accumulators(out, block.values).names, out.variable("$I", "0")
-                with _unrolled(out, steps, share.parts > 1):
+                with _unrolled(out, steps, share.parts > 1 or out.width > _SUM_WIDTH):
                     out.line(f"{count} = {active} ? {end} - at : 0;")
                     lanes = Lanes(out, axes, "at", count, fixed, whole_row.names)
                     fresh = block.terms(lanes)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from ..ops.ctype import memory_type, vector_type
+from ..ops.ctype import memory_type
 from ..runtime.traits import Traits
 from . import vectors
 from .fusion import Access, Fusion, Kind, Value
@@ -139,7 +139,7 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
                 )
             else:
                 raw = f"*(local {ctype}$N *)({shared[number]} + {first})"
-            lanes.names[number] = out.let(vector_type(value.dtype), lanes.decode(value, raw))
+            lanes.define(number, raw)
         for access in () if traits.gpu else fusion.accesses():
             if access.strides[across] and abs(access.strides[-1]) == 1:
                 _prefetch(lanes, access, across, _PREFETCHED_ROWS)

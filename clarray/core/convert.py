@@ -14,6 +14,8 @@ from . import dispatch, elementwise, storage, writes
 from .gpuarray import SCALAR, GpuArray
 from .recording import mixed_devices
 
+_NESTING = frozenset((GpuArray, list, tuple))
+
 
 def cast(array: GpuArray, dtype: DType, order: str | None = "K") -> GpuArray:
     """A new array of `dtype`, even if that is the dtype it has."""
@@ -42,11 +44,12 @@ def asarray(
     like: Any = None,
 ) -> GpuArray:
     """`a` as a `GpuArray`: itself where it already fits, else a copy on the device."""
-    if isinstance(a, list | tuple) and (first := _first_device_array(a)) is not None:
+    if (first := first_device_array(a)) is not None:
         if copy is False:
             raise ValueError("Unable to avoid copy while creating an array from a sequence")
         device = device if device is not None else first.device
         a = dispatch.call(np.stack, ([asarray(item, dtype, device=device) for item in a],), {})
+        order, copy = "F" if order in ("F", "f") else "C", None
     if isinstance(a, GpuArray) and (device is None or resolve_device(device) is a.device):
         wanted = a.dtype if dtype is None else storage.device_dtype(dtype)
         if not copy and wanted == a.dtype and has_order(a, order) and not a._flags & SCALAR:
@@ -66,12 +69,13 @@ def asarray(
     return storage.upload(host, target)
 
 
-def _first_device_array(items: list[Any] | tuple[Any, ...]) -> GpuArray | None:
-    if set(map(type, items)).isdisjoint((GpuArray, list, tuple)):
+def first_device_array(items: Any) -> GpuArray | None:
+    """The first `GpuArray` inside nested lists and tuples."""
+    if not isinstance(items, list | tuple) or _NESTING.isdisjoint(map(type, items)):
         return None
     for item in items:
-        found = _first_device_array(item) if isinstance(item, list | tuple) else item
-        if isinstance(found, GpuArray):
+        found = item if isinstance(item, GpuArray) else first_device_array(item)
+        if found is not None:
             return found
     return None
 

@@ -14,7 +14,7 @@ from ..ops.ctype import DType, needs_float64
 from ..ops.formula import Formula
 from ..runtime.device import Device
 from ..runtime.discovery import default_device
-from . import storage
+from . import convert, storage
 from .gpuarray import GpuArray, wrap
 from .recording import Recipe
 from .scalars import PYTHON_SCALARS, Constant, constant_of, pack_with_numpy, scalar_node
@@ -83,6 +83,8 @@ def prepare(operands: Sequence[Any], device: Device | None = None) -> tuple[Any,
             pass
         elif isinstance(operand, GpuArray):  # a subclass
             operand = wrap(operand._cell, operand._layout, operand._offset, operand._flags)
+        elif convert.first_device_array(operand) is not None:
+            operand = convert.asarray(operand)
         else:
             storage.refuse_mask(operand)
             host = np.asarray(operand)

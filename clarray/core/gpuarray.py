@@ -234,6 +234,10 @@ class GpuArray:
             raise TypeError("type GpuArray doesn't define __round__ method unless it is 0-d")
         return round(self.item()) if ndigits is None else self.round(ndigits)
 
+    def is_integer(self) -> bool:
+        """As a scalar's method of this name."""
+        return float(self).is_integer()
+
     def __trunc__(self) -> int:
         return int(self)
 

@@ -11,7 +11,7 @@ from ..graph import access
 from ..graph.layout import strided
 from ..ops.ctype import DType, needs_float64
 from ..runtime.errors import NotOnDevice
-from . import scalars, storage
+from . import convert, scalars, storage
 from .gpuarray import READ_ONLY, SCALAR, GpuArray
 from .recording import mixed_devices
 
@@ -46,6 +46,8 @@ def as_element(value: Any, dtype: DType) -> Any:
 
 def as_assigned(value: Any, target: GpuArray) -> Any:
     """`value` as a `GpuArray` or a NumPy scalar, converted and refused as assignment does it."""
+    if convert.first_device_array(value) is not None:
+        value = convert.asarray(value, target.dtype)
     if isinstance(value, GpuArray):
         if value.device is not target.device:
             raise mixed_devices(target.device, value.device)
