@@ -157,7 +157,11 @@ class Jax(Library):
         )
 
     def prepare(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return self.jax.jit(function)
+        compiled = self.jax.jit(function)
+        if self.on_gpu:
+            return compiled
+        # Queued calls would each take fresh pages, which is far slower than waiting for each.
+        return lambda *arrays: self.jax.block_until_ready(compiled(*arrays))
 
     def upload(self, host: np.ndarray) -> Any:
         return self.jax.device_put(host, self.device)

@@ -14,7 +14,7 @@ from ..runtime.traits import Traits
 from .fusion import NO_BASE, Access, Fusion, Kind, Source, Unfusable
 
 _INT_INDEX_LIMIT = 2**31 - 2**24  # leaves room for the lanes and items past the end
-_STREAMING_FROM = 24 << 20  # traffic that a CPU's last-level cache no longer holds
+_STREAMING_FROM = 32 << 20  # traffic that a CPU's last-level cache no longer holds
 
 
 class KernelCall(NamedTuple):
