@@ -17,7 +17,7 @@ from ..runtime.errors import NotOnDevice
 from . import dispatch, views, writes
 from .gpuarray import SCALAR, GpuArray, wrap
 
-_PLAIN_BOUNDS = (int, type(None))
+_PLAIN = frozenset((int, type(None)))
 
 
 def _basic_key(key: Any) -> tuple[Any, ...] | None:
@@ -26,12 +26,9 @@ def _basic_key(key: Any) -> tuple[Any, ...] | None:
     for item in key if isinstance(key, tuple) else (key,):
         kind = type(item)
         if kind is slice:
-            bounds = item.start, item.stop, item.step
-            for bound in bounds:
-                if type(bound) not in _PLAIN_BOUNDS:
-                    bounds = tuple(map(_slice_bound, bounds))  # type: ignore[assignment]
-                    break
-            item = bounds
+            item = start, stop, step = item.start, item.stop, item.step
+            if not (type(start) in _PLAIN and type(stop) in _PLAIN and type(step) in _PLAIN):
+                item = tuple(map(_slice_bound, item))
         elif kind is not int and item is not None and item is not ...:
             if not _is_integer(item):
                 return None

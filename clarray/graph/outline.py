@@ -14,19 +14,20 @@ def outline_key(nodes: list[Node]) -> tuple[Any, ...]:
 
     A node's place in that list is its slot.
     """
-    key: list[Any] = [len(nodes)]
-    slots = {nodes[0]: 0} if len(nodes) == 1 else {node: slot for slot, node in enumerate(nodes)}
+    count = len(nodes)
+    key: list[Any] = [count]
+    slots = {nodes[0]: 0} if count == 1 else {node: slot for slot, node in enumerate(nodes)}
     for node in nodes:
         key.append(node.spec)
-        if node.args:
+        if args := node.args:
             cell = node.cell
-            key.append((cell is not None and cell() is not None) + RECOMPUTED * node.recomputed)
-            for arg in node.args:
-                if arg in slots:
-                    key.append(slots[arg])
-                else:
-                    slots[arg] = slot = len(nodes)
-                    key.append(slot)
+            mark = 0 if cell is None or cell() is None else HELD
+            key.append(mark + RECOMPUTED if node.recomputed else mark)
+            for arg in args:
+                slot = slots.setdefault(arg, count)
+                key.append(slot)
+                if slot == count:
+                    count += 1
                     nodes.append(arg)
     return tuple(key)
 
