@@ -74,24 +74,24 @@ class Device:
         return self
 
     @cached_property
-    def _session(self) -> tuple[cl.CommandQueue, Pool]:
+    def _connection(self) -> tuple[cl.CommandQueue, Pool]:
         with self.lock:
-            if "_session" not in vars(self):
+            if "_connection" not in vars(self):
                 # Intel's runtime lets a context die under its queue, so it is held here.
                 self._context = cl.Context([self.handle])
                 queue = cl.CommandQueue(self._context)
                 atexit.register(self.finish)  # kernels must not outlive host-backed buffers
-                vars(self)["_session"] = queue, Pool(queue, self.lock)
-            session: tuple[cl.CommandQueue, Pool] = vars(self)["_session"]
-            return session
+                vars(self)["_connection"] = queue, Pool(queue, self.lock)
+            connection: tuple[cl.CommandQueue, Pool] = vars(self)["_connection"]
+            return connection
 
     @cached_property
     def queue(self) -> cl.CommandQueue:
-        return self._session[0]
+        return self._connection[0]
 
     @cached_property
     def pool(self) -> Pool:
-        return self._session[1]
+        return self._connection[1]
 
     @cached_property
     def _timing_queue(self) -> cl.CommandQueue:
@@ -148,6 +148,8 @@ class Device:
     def abandon(self) -> None:
         """In a forked child, make every use of the device raise."""
         atexit.unregister(self.finish)
+        # Releasing a handle here would release the parent's too, so this object never dies.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
         vars(self).update(dict.fromkeys(("lock", "queue", "pool"), _Lost()))
 
     def check(self) -> None:

@@ -51,7 +51,7 @@ def _abandon_devices() -> None:
 
 def used_devices() -> list[Device]:
     """The devices that may hold arrays. Makes no OpenCL call."""
-    return [device for device in _devices or () if "_session" in vars(device)]
+    return [device for device in _devices or () if "_connection" in vars(device)]
 
 
 def default_device() -> Device:
