@@ -55,7 +55,7 @@ def markdown(run: Run) -> str:
         f"{run['versions']}. A device copy moves {run['copy_bandwidth'] / 1e9:,.0f} GB/s.",
         "A ratio is the peer's figure over clarray's, so above 1 clarray is ahead.",
         "## Geometric means",
-        _table(["group", *peers], summary),
+        _table(["group", *peers], [line for line in summary if any(line[1:])]),
     ]
     for group, rows in groups.items():
         peers, lines = _peers(rows), []
