@@ -128,3 +128,15 @@ class TestWithoutFloat64:
         warnings.simplefilter("error", ca.HostFallbackWarning)
         check(program, X.copy(), np.abs(sample(16)), rtol=2e-6)
         assert_same(ca.full(3, 0.1), np.full(3, 0.1))
+
+
+def test_write_back_leaves_the_elements_between_a_views_own():
+    table = ca.zeros((4, 2))
+
+    def fill_both_columns(column):
+        column[:] = 1
+        table[:, 1] = 2  # as another thread might, while NumPy works
+
+    with pytest.warns(ca.HostFallbackWarning):
+        ca.apply_along_axis(fill_both_columns, 0, table[:, 0])
+    assert table.tolist() == [[1, 2]] * 4

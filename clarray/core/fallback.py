@@ -34,12 +34,12 @@ class _Mirror:
     """A host copy of the bytes that some views of one cell span, so that they still overlap."""
 
     def __init__(self, arrays: list[GpuArray]) -> None:
-        self.owner = arrays[0]
+        self.arrays, self.owner = arrays, arrays[0]
         low = min((a._offset + a._layout.low) * a.itemsize for a in arrays)
         high = max((a._offset + a._layout.high) * a.itemsize for a in arrays)
         self.start = low - low % 16  # keeps every dtype aligned
-        self.on_device = wrap(self.owner._cell, contiguous(_BYTE, (high - self.start,)), self.start)
-        self.before = storage.download(self.on_device)
+        span = wrap(self.owner._cell, contiguous(_BYTE, (high - self.start,)), self.start)
+        self.before = storage.download(span)
         self.host = self.before.copy()
 
     def host_view(self, array: GpuArray) -> NDArray[Any]:
@@ -49,8 +49,11 @@ class _Mirror:
         return found
 
     def write_back(self) -> None:
+        """Write the views and not their span, whose other elements may have changed meanwhile."""
         if not np.array_equal(self.host, self.before):
-            writes.assign(self.on_device, self.host)
+            for array in self.arrays:
+                if not array._flags:
+                    writes.assign(array, self.host_view(array))
 
     def device_view(self, found: NDArray[Any]) -> GpuArray:
         offset = address(found) - address(self.host) + self.start
