@@ -116,13 +116,12 @@ def _binder(is_array: tuple[bool, ...]) -> Callable[..., Any]:
 class Recipe:
     """All that an operation's types and layouts decide."""
 
-    __slots__ = ("float64", "layout", "readings", "record", "spec")
+    __slots__ = ("layout", "readings", "record", "spec")
 
     def __init__(
         self, spec: Spec, layout: Layout, readings: Sequence[Layout | Constant], float64: bool
     ) -> None:
         self.spec = spec
-        self.float64 = float64
         self.layout = layout
         self.readings = readings
         """For each operand, its layout in the result's memory order, or a `Constant`."""
