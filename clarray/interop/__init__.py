@@ -1,0 +1,1 @@
+"""Work with other libraries. `import clarray` imports none of the optional ones."""
