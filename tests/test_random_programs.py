@@ -1,94 +1,80 @@
-"""A state machine that runs one random program in NumPy and on the device."""
+"""A quick, seeded share of the random programs in tests/fuzz, and checks of the fuzzer itself."""
 
-import numpy as np
-from hypothesis import settings
+import os
+
+import pytest
+from hypothesis import note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-import clarray as ca
+from clarray.graph import access
 
-from .support import assert_same, sample
+from .fuzz import workers
+from .fuzz.comparison import Comparison, find_mismatch
+from .fuzz.generation import FAMILY, attempt, begin
+from .fuzz.program import Step, quietly
+from .fuzz.rules import RULES
+from .fuzz.writer import Writer
+from .support import run_python
 
-SIDE = 6
-KEPT = 8
-CHOICE = st.integers(0, KEPT - 1)
-UFUNCS = st.sampled_from([np.add, np.subtract, np.multiply])
-STARTS = st.tuples(st.integers(0, SIDE), st.integers(0, SIDE))
+KEYS = st.integers(0, 2**32)
 
 
-class Program(RuleBasedStateMachine):
-    """Each variable is a pair of matrices that must stay equal. Many of them overlap."""
+class Machine(RuleBasedStateMachine):
+    """Hypothesis picks the rules, and each step runs on the device as soon as it is written."""
 
-    @initialize()
-    def start(self):
-        hosts = [sample((SIDE, SIDE), "i4", seed) for seed in range(2)]
-        self.variables = [(host, ca.asarray(host)) for host in hosts]
+    @initialize(key=KEYS)
+    def start(self, key):
+        self.writer, self.comparison, self.done = Writer(key, key, {200: 1}), Comparison(), 0
+        begin(self.writer, key)
 
-    def pick(self, choice):
-        return self.variables[-1 - choice % len(self.variables)]
-
-    def keep(self, pair):
-        self.variables.append(tuple(pair))
-        del self.variables[:-KEPT]
-
-    def windows(self, *places):
-        """For NumPy and for the device, windows of one shape, as large as the variables allow."""
-        pairs = [self.pick(choice) for choice, _ in places]
-        shape = np.min([host.shape for host, _ in pairs], axis=0)
-        shape = np.maximum(shape - any(any(start) for _, start in places), 1)
-        found = []
-        for pair, (_, start) in zip(pairs, places, strict=True):
-            low = np.mod(start, pair[0].shape - shape + 1)
-            found.append([array[tuple(map(slice, low, low + shape))] for array in pair])
-        return zip(*found, strict=True)
-
-    @rule(choice=CHOICE, key=st.sampled_from(np.s_[1:, ::-1, ::2, :-1, :]), transpose=st.booleans())
-    def view(self, choice, key, transpose):
-        pair = [(array.T if transpose else array)[key] for array in self.pick(choice)]
-        if pair[0].size:
-            self.keep(pair)
-
-    @rule(ufunc=UFUNCS, first=st.tuples(CHOICE, STARTS), second=st.tuples(CHOICE, STARTS))
-    def compute(self, ufunc, first, second):
-        self.keep(ufunc(x, y) for x, y in self.windows(first, second))
-
-    @rule(choice=CHOICE)
-    def tile_a_row(self, choice):
-        self.keep(np.tile(array[0], (SIDE, 1)) for array in self.pick(choice))
-
-    @rule(first=st.tuples(CHOICE, STARTS), second=st.tuples(CHOICE, STARTS))
-    def assign(self, first, second):
-        for x, y in self.windows(first, second):
-            x[...] = y
-
-    @rule(ufunc=UFUNCS, first=st.tuples(CHOICE, STARTS), second=st.tuples(CHOICE, STARTS))
-    def update(self, ufunc, first, second):
-        for x, y in self.windows(first, second):
-            ufunc(x, y, out=x)
-
-    @rule(choice=CHOICE, key=st.sampled_from([..., 0, (-1, 0)]), value=st.integers(-9, 9))
-    def fill(self, choice, key, value):
-        for array in self.pick(choice):
-            array[key] = value
-
-    @rule(first=CHOICE, second=CHOICE)
-    def swap_elements(self, first, second):
-        for x, y in zip(self.pick(first), self.pick(second), strict=True):
-            x[0, 0], y[-1, -1] = y[-1, -1], x[0, 0]
-
-    @rule(choice=CHOICE)
-    def forget(self, choice):
-        if len(self.variables) > 1:
-            del self.variables[choice % len(self.variables)]
-
-    @rule(choices=st.lists(CHOICE, min_size=1, max_size=2))
-    def force(self, choices):
-        ca.evaluate(*(self.pick(choice)[1] for choice in choices))
+    @rule(chosen=st.sampled_from(list(RULES)), key=KEYS)
+    def step(self, chosen, key):
+        attempt(self.writer, chosen, key)
+        with quietly():
+            for step in self.writer.steps[self.done :]:
+                note(step.code)
+                self.comparison.run(step)
+        self.done = len(self.writer.steps)
 
     def teardown(self):
-        for host, array in getattr(self, "variables", ()):
-            assert_same(array, host)
+        if hasattr(self, "comparison"):
+            with quietly():
+                self.comparison.finish()
 
 
-TestPrograms = Program.TestCase
-TestPrograms.settings = settings(max_examples=20, stateful_step_count=20)
+TestMachine = Machine.TestCase
+TestMachine.settings = settings(max_examples=6, stateful_step_count=12)
+
+
+@pytest.mark.parametrize("family", range(8))
+def test_programs_agree_with_numpy(family):
+    for seed in range(family * FAMILY, family * FAMILY + 3):
+        failure = workers.examine(seed).failure
+        assert failure is None, f"seed {seed}\n{failure}"
+
+
+def test_a_planted_fault_is_caught(monkeypatch):
+    lines = "v1 = ca.asarray(data(9, 'int32', 'plain', 0))", "v2 = v1 + 1", "v1[3:] = 0"
+    steps = list(map(Step, lines))
+    assert find_mismatch(steps) is None
+    monkeypatch.setattr(access, "_readers", lambda *_: [])
+    assert find_mismatch(steps).subject == "v2"
+
+
+def _die_on_odd_seeds(connection):
+    while (seed := connection.recv()) % 2 == 0:
+        connection.send(workers.Outcome(seed, None))
+    os._exit(7)
+
+
+def test_a_crash_is_reported_and_the_run_goes_on():
+    crashed, following = workers.outcomes(iter([[1, 2]]), 1, _die_on_odd_seeds)
+    assert "ca.asarray" in crashed.failure and "exit code 7" in crashed.failure
+    assert (following.seed, following.failure) == (2, None)
+
+
+def test_the_command():
+    result = run_python("-m", "tests.fuzz", "--programs", 2, "--seed", 0)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "2 programs" in result.stdout and " 0 mismatches" in result.stdout

@@ -1,0 +1,1 @@
+"""Random programs, run in NumPy and on the device. See `python -m tests.fuzz --help`."""

@@ -1,0 +1,61 @@
+"""What a program calls as `ca` on the NumPy side: clarray's additions, as the docs define them."""
+
+import functools
+
+import numpy as np
+
+from .. import exact
+
+
+def __getattr__(name):
+    return functools.partial(_policy, name) if name in exact.OPERATIONS else getattr(np, name)
+
+
+def asarray(values, dtype=None):
+    return np.array(values, dtype)
+
+
+def evaluate(*arrays):
+    pass
+
+
+synchronize = explain = evaluate
+
+
+def astype(x, dtype, overflow=None, rounding=None):
+    result = x.astype(dtype)
+    if result.dtype.kind not in "iu":
+        return result
+    if overflow and x.dtype.kind == "f":
+        return _like(result, exact.converted(x, dtype, rounding or "toward_zero", overflow))
+    if overflow:
+        return _like(result, exact.expected("add", x, 0, dtype, overflow))
+    return _like(result, _truncated(x.real, result.dtype)) if x.dtype.kind in "fc" else result
+
+
+def _truncated(floats, dtype):
+    """The one rule for casts from float to integer, where NumPy's result depends on the CPU."""
+    whole = np.trunc(np.asarray(floats, float))
+    limit = 2.0 ** (63 if dtype.itemsize == 8 or dtype == np.uint32 else 31)
+    result = np.where(abs(whole) < limit, whole, -limit).astype(np.int64).astype(dtype)
+    if dtype == np.uint64:
+        high = np.where((whole >= limit) & (whole < 2 * limit), whole, 0).astype(dtype)
+        return np.where(whole >= limit, high, result)
+    return result
+
+
+def _policy(name, x, y, out=None, where=True, dtype=None, **policy):
+    dtype = dtype or (np.result_type(x, y) if out is None else out.dtype)
+    values = exact.expected(name, x, y, dtype, **policy)
+    if out is None:
+        return _like(np.equal(x, y).astype(dtype), values)
+    np.copyto(out, values, where=np.copy(where))
+    return out
+
+
+def _like(model, values):
+    """`values` in the memory order of `model`, and a scalar if that is one."""
+    if isinstance(model, np.generic):
+        return np.asarray(values)[()]
+    model[...] = values
+    return model

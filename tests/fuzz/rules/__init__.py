@@ -1,0 +1,21 @@
+"""What a program may do next, by topic."""
+
+from . import (  # noqa: F401
+    arrays,
+    elementwise,
+    errors,
+    hosts,
+    indexing,
+    lifetimes,
+    loops,
+    orderings,
+    policies,
+    products,
+    reductions,
+    shapes,
+    views,
+    writes,
+)
+from .registry import RULES
+
+__all__ = ["RULES"]
