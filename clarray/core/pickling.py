@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from numpy.typing import NDArray
-
 from . import convert
 from .gpuarray import SCALAR, GpuArray
 
@@ -20,9 +18,10 @@ def reduce(array: GpuArray) -> tuple[Any, ...]:
     return restore, (FORMAT_VERSION, array.to_numpy(), bool(array._flags & SCALAR))
 
 
-def restore(version: int, host: NDArray[Any], is_scalar: bool) -> GpuArray:
-    """Open a pickled array on the default device."""
+def restore(version: int, *contents: Any) -> GpuArray:
+    """Open a pickled array on the default device. Format 1 has an ndarray and `is_scalar`."""
     if version != FORMAT_VERSION:
         raise ValueError(f"this array was pickled in format {version}; upgrade clarray to open it")
+    host, is_scalar = contents
     array = convert.asarray(host)
     return array[()] if is_scalar else array

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
-from ..core import GpuArray, convert
+from ..core import GpuArray, convert, storage
 from ..core.dispatch import implements
 from ..core.fallback import run_on_host
 from ..core.gpuarray import SCALAR
-from ..runtime.discovery import DeviceLike
+from ..runtime.discovery import DeviceLike, resolve_device
+
+_DLPACK_HOST = 1
 
 
 def _register(function: Callable[..., Any]) -> None:
@@ -22,14 +26,58 @@ def _register(function: Callable[..., Any]) -> None:
 
 
 for _function in (
-    *(np.save, np.savez, np.savez_compressed, np.savetxt),
-    *(np.load, np.loadtxt, np.genfromtxt, np.fromfile, np.fromiter, np.fromregex, np.fromstring),
+    *(np.loadtxt, np.genfromtxt, np.fromfile, np.fromiter, np.fromregex, np.fromstring),
     *(np.array2string, np.array_repr, np.array_str),
     *(np.format_float_positional, np.format_float_scientific, np.min_scalar_type),
     *(np.fft.fftfreq, np.fft.rfftfreq),
     *(np.bartlett, np.blackman, np.hamming, np.hanning, np.kaiser),
 ):
     _register(_function)
+
+
+def _register_saving(function: Callable[..., None]) -> None:
+    """Saving changes no array, so it needs none of the fallback's copies of whole storages."""
+
+    def on_host(value: Any) -> Any:
+        return value.to_numpy() if isinstance(value, GpuArray) else value
+
+    @implements(function)
+    def routine(*args: Any, **kwargs: Any) -> None:
+        function(*map(on_host, args), **{name: on_host(value) for name, value in kwargs.items()})
+
+
+for _saver in (np.save, np.savez, np.savez_compressed, np.savetxt):
+    _register_saving(_saver)
+
+
+class Archive(NpzFile):
+    """An open .npz file that uploads each array when it is asked for."""
+
+    device: DeviceLike
+
+    def __getitem__(self, key: str) -> Any:
+        return _loaded(super().__getitem__(key), self.device)
+
+
+@implements(np.load)
+def load(*args: Any, device: DeviceLike = None, **kwargs: Any) -> Any:
+    device = device if device is None else resolve_device(device)
+    found = np.load(*args, **kwargs)
+    if isinstance(found, NpzFile):
+        archive: Any = found
+        archive.__class__, archive.device = Archive, device  # it owns the open file
+        return archive
+    return _loaded(found, device)
+
+
+def _loaded(found: Any, device: DeviceLike) -> Any:
+    """Unless a device is named, a memory map stays one, as does what a `GpuArray` cannot hold."""
+    if device is not None:
+        return convert.asarray(found, device=device)
+    if type(found) is np.ndarray:
+        with suppress(storage.UnsupportedDtype):
+            return convert.asarray(found)
+    return found
 
 
 @implements(np.frombuffer)
@@ -45,8 +93,21 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     if not isinstance(x, GpuArray):
         if copy is False:
             raise BufferError("another library's array cannot reach the device without a copy")
-        x = np.from_dlpack(x)
+        x = _host_view(x)
     return convert.asarray(x, device=device, copy=copy)
+
+
+def _host_view(x: Any) -> Any:
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"{type(x).__name__} has no __dlpack__: use clarray.asarray")
+    if getattr(x, "is_neg", bool)():  # PyTorch would export such a view without its sign
+        x = x.resolve_neg()
+    is_on_host = x.__dlpack_device__()[0] == _DLPACK_HOST
+    try:
+        return np.from_dlpack(x) if is_on_host else np.from_dlpack(x, device="cpu")
+    except (BufferError, RuntimeError) as error:
+        kind = f"{type(x).__name__} of dtype {getattr(x, 'dtype', 'unknown')}"
+        raise BufferError(f"cannot import this {kind}: {error}") from error
 
 
 @implements(np.isscalar)

@@ -1,0 +1,93 @@
+"""`GpuArray` as the chunk of a Dask array. Importing this module registers it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from dask.array import dispatch, register_chunk_type
+from dask.array.backends import ArrayBackendEntrypoint, array_creation_dispatch
+from dask.graph_manipulation import clone
+
+from ...core import GpuArray, convert, storage
+from ...core.dispatch import implements
+from ...random import RandomState
+from ...routines import creation
+
+_ON_HOST = array_creation_dispatch.dispatch("numpy")
+
+
+class DeviceSeeds(np.random.PCG64):
+    """Dask draws with the library that a bit generator's class comes from."""
+
+
+def _creation(name: str) -> Any:
+    def create(*args: Any, meta: Any = None, **kwargs: Any) -> Any:
+        meta = storage.empty(0) if meta is None else meta
+        return getattr(_ON_HOST, name)(*args, meta=meta, **kwargs)
+
+    create.__name__ = name
+    return staticmethod(create)
+
+
+class Backend(ArrayBackendEntrypoint):  # type: ignore[misc]
+    """What `array.backend = "clarray"` selects."""
+
+    RandomState = RandomState
+    default_bit_generator = DeviceSeeds
+    empty, full, ones, zeros = map(_creation, ("empty", "full", "ones", "zeros"))
+
+    @staticmethod
+    def arange(*args: Any, like: Any = None, **kwargs: Any) -> Any:
+        if like is not None:
+            return _ON_HOST.arange(*args, like=like, **kwargs)
+        # Dask leaves `like` out of the keys, so they would be those of the range on the host.
+        return clone(_ON_HOST.arange(*args, like=storage.empty(0), **kwargs), seed="clarray")
+
+    @classmethod
+    def to_backend_dispatch(cls) -> Callable[..., GpuArray]:
+        return convert.asarray
+
+    @classmethod
+    def to_backend(cls, data: Any, **kwargs: Any) -> Any:
+        if isinstance(data._meta, GpuArray) and not kwargs:
+            return data
+        meta = convert.asarray(data._meta, **kwargs)  # refuses a mask or a dtype at once
+        return data.map_blocks(convert.asarray, meta=meta, **kwargs)
+
+
+def _count(chunk: GpuArray, **kwargs: Any) -> Any:
+    """The number of terms in each result of a reduction, as a constant and so with no upload.
+
+    A count of the whole chunk is on the host: `var` assigns to a total that is no `Number`.
+    """
+    counts = dispatch.numel_lookup.dispatch(np.ndarray)(chunk, **kwargs)
+    if _joins_every_axis(chunk, kwargs.get("axis")) or not counts.size:
+        return counts
+    return convert.full(counts.shape, counts.flat[0], counts.dtype, device=chunk.device)
+
+
+def _count_numbers(chunk: GpuArray, **kwargs: Any) -> Any:
+    counts = np.sum(~np.isnan(chunk), **kwargs)
+    return counts.to_numpy() if _joins_every_axis(chunk, kwargs.get("axis")) else counts
+
+
+def _joins_every_axis(chunk: GpuArray, axis: Any) -> bool:
+    return axis is None or np.size(axis) == chunk.ndim
+
+
+@implements(np.empty_like)
+def _empty_like(prototype: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> GpuArray:
+    """`argmax` keeps its pairs in a dict if records raise, where a fallback would download them."""
+    if isinstance(dtype, list) and [field[0] for field in dtype] == ["vals", "arg"]:
+        raise TypeError("a GpuArray cannot hold records")
+    return creation.empty_like(prototype, dtype, *args, **kwargs)
+
+
+# Dask's other look-ups default to NumPy's functions, which hand a GpuArray to clarray.
+register_chunk_type(GpuArray)
+dispatch.numel_lookup.register(GpuArray, _count)
+dispatch.nannumel_lookup.register(GpuArray, _count_numbers)
+dispatch.percentile_lookup.register(GpuArray, dispatch.percentile_lookup.dispatch(np.ndarray))
+dispatch.to_numpy_dispatch.register(GpuArray, GpuArray.to_numpy)
