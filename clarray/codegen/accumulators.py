@@ -14,8 +14,6 @@ from .fusion import Reducer, Value
 from .lanes import Lanes
 from .writer import Writer
 
-_COLUMNS = 16  # vectors of a row that a GPU group takes, where it has many rows
-
 
 class Accumulators:
     """A running result for each reduction of one pass."""
@@ -103,6 +101,8 @@ class Accumulators:
     def fold_team(self, member: str, team: str, distance: str, whole_vectors: bool) -> None:
         """Leave the team's result with each of its items, which lie `distance` apart in a group."""
         out = self.out
+        if out.traits.group_size == 1:
+            return
         lane, size = ("", "$N") if whole_vectors else (".s0", "")
         arrays = {}
         for number, value in self.values.items():

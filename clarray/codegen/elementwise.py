@@ -101,12 +101,13 @@ def _aligned_rows(out: Writer) -> KernelCall:
     rows, per_row = math.prod(fusion.dims[:last]), -(-fusion.dims[last] // out.width) + 1
     item, groups, group_size = _number_items(out, rows * per_row)
     row, vector = out.divmod(item, "per row", per_row)
+    out.line(f"if ({row} >= {out.size(range(last))}) return;")
     fixed = out.coordinates(row, range(last))
     start = Lanes(out, (), "0", "1", fixed).first_offset(fusion.stores[0].target)
     end = out.index(f"(-{start} & ($N - 1)) + {vector} * $N")
     position = out.index(f"max({end} - $N, ($I)0)")
     count = out.index(f"min({end}, {out.size([last])}) - {position}")
-    out.line(f"if ({row} >= {out.size(range(last))} || {count} <= 0) return;")
+    out.line(f"if ({count} <= 0) return;")
     Lanes(out, [last], position, count, fixed, aligned=False).store(fusion.stores, fusion.scatters)
     return out.finish(groups, group_size)
 

@@ -81,7 +81,7 @@ class Lanes:
             )
         if value.kind is Kind.GATHER:
             lookup = value.detail
-            index = f"as_u$I$N(convert_$I$N({self.names[value.args[0]]}))"
+            index = f"convert_u$I$N({self.names[value.args[0]]})"
             last = out.number(("last", lookup.source), lookup.size - 1)
             offsets = self._looked_up(lookup, f"as_$I$N(min({index}, (u$I$N)({last})))")
             helper = "gather" if out.traits.gpu or lookup.step > 1 else "gather_runs"
@@ -132,7 +132,8 @@ class Lanes:
 
     def _lane_offsets(self, access: Access) -> str:
         lanes = f"{self.position} + {vectors.lane_numbers(self.out.width)}"
-        positions = self.out.index(f"min({lanes}, {self.out.size(self.axes)} - 1)", vector=True)
+        last = f"($I$N)({self.out.size(self.axes)} - 1)"  # Oclgrind's min needs two vectors
+        positions = self.out.index(f"min({lanes}, {last})", vector=True)
         return self._offsets(access, positions, vector=True)
 
     def _within_row(self) -> str:
@@ -224,8 +225,13 @@ class Lanes:
         if access.source is None and not any(access.strides) and access.offset < MAX_CHANNELS:
             return f"($I$N)({access.offset})"  # an unrolled channel: choices on it fold away
         if access.source is None:
-            steps = out.scaled(access, self.axes[-1], vectors.lane_numbers(width)) if step else "0"
-            return f"($I$N)({self.first_offset(access)} + {steps})"
+            first = f"($I$N)({self.first_offset(access)})"
+            if not step:
+                return first
+            # Unsigned, since the lanes past a short row's end can overflow.
+            stride = f"as_u$I$N(($I$N)({out.scaled(access, self.axes[-1], '1')}))"
+            steps = f"as_u$I$N({vectors.lane_numbers(width)}) * {stride}"
+            return f"as_$I$N(as_u$I$N({first}) + {steps})"
         ctype = memory_type(access.source.dtype)
         if step == 0:
             return f"({ctype}$N)({out.pointer(access.source)}[{self.first_offset(access)}])"
@@ -339,7 +345,9 @@ class Lanes:
         indices = vectors.spill(out, index_type, self.names[scatter.position])
         values = vectors.spill(out, memory_type(lookup.source.dtype), self.encoded(scatter.value))
         size = out.number(("size", lookup.source), lookup.size)
-        address = f"({out.pointer(lookup.source)} + {self._looked_up(lookup, f'{indices}[lane]')})"
+        # Twice an int32 index may need a long.
+        index = f"{indices}[lane]" if lookup.step == 1 else f"($I){indices}[lane]"
+        address = f"({out.pointer(lookup.source)} + {self._looked_up(lookup, index)})"
         statement = lookup.statement.replace("$address", address).replace(
             "$value", f"{values}[lane]"
         )

@@ -6,12 +6,14 @@ number of terms and the direction. So a sum has the same bits whatever is fused 
 
 from __future__ import annotations
 
+import dataclasses
 import math
 
 from ..runtime.traits import Traits
 from .fusion import NO_BASE, Access, Fusion, Kind, Source, Store, Unfusable, Value, ValueList
 from .passes import MAX_CHANNELS, renumbered, split_complex, unroll, with_accesses
 from .reduction_forms import (
+    TOTAL_BYTES,
     Share,
     Stages,
     column_kernel,
@@ -20,6 +22,7 @@ from .reduction_forms import (
     row_share,
     row_width,
 )
+from .widths import group_within
 from .writer import KernelCall
 
 
@@ -28,6 +31,7 @@ def reduction_kernels(fusion: Fusion, traits: Traits, first_free_slot: int) -> l
     if len(directions) > 1:
         raise Unfusable
     across = directions.pop()
+    traits = dataclasses.replace(traits, group_size=group_within(traits, TOTAL_BYTES))
     stages = Stages(fusion)
     if across and (stages.count > 1 or stages.element_stores):
         raise Unfusable

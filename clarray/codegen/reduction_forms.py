@@ -16,6 +16,8 @@ from .row_stores import store_rows
 from .widths import CPU_SPAN, CPU_WIDTH, vector_width
 from .writer import KernelCall, Writer
 
+TOTAL_BYTES = 64
+"""The local memory for one item's running results."""
 _COLUMNS = 16  # vectors of a row that a GPU group takes, where it has many rows
 _BLOCK = 16  # terms that are added up before they join the total, to keep rounding errors small
 _MAX_SERIAL = 64 * _BLOCK  # the most terms for one lane of one item
@@ -214,7 +216,7 @@ def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:
     width = vector_width(fusion, traits)
     if traits.gpu:  # leave room in local memory for the team's accumulators
         total_bytes = sum(fusion.values[number].dtype.itemsize for number in numbers)
-        width = min(width, max(2, _power_of_two(64 // total_bytes + 1) // 2))
+        width = min(width, max(2, _power_of_two(TOTAL_BYTES // total_bytes + 1) // 2))
     out = Writer(fusion, traits, width)
     axes = range(fusion.kept - (share.parts > 1))
     reduced = range(fusion.kept, len(fusion.dims))

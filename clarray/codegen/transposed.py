@@ -13,9 +13,10 @@ from .fusion import Access, Fusion, Kind, Value
 from .lanes import Lanes
 from .passes import MAX_CHANNELS
 from .widths import vector_width
-from .writer import KernelCall, Writer
+from .writer import KernelCall, Writer, local_array_bytes
 
 _MAX_GPU_WIDTH = 8
+_MAX_UNROLLED_TURNS = 16  # a small group takes so many that they would be slow to build
 _PREFETCHED_ROWS = 4
 
 
@@ -62,9 +63,10 @@ class _Tile:
         (line_axis,) = (axis for axis in self.axes if axis != lane_axis)
         lines = self.side + self.margin * (lane_axis == across)
         per_line, count = self.side // out.width, self.side * lines // out.width
-        if out.traits.gpu:
+        turns = -(-count // items)
+        if out.traits.gpu and turns <= _MAX_UNROLLED_TURNS:
             out.line("#pragma unroll")
-        with out.block(f"for (int turn = 0; turn < {-(-count // items)}; turn++)"):
+        with out.block(f"for (int turn = 0; turn < {turns}; turn++)"):
             item = out.index(f"turn * {items} + ($I)get_local_id(0)")
             if count % items:
                 out.line(f"if ({item} >= {count}) break;")
@@ -77,7 +79,9 @@ class _Tile:
             if self.margin and lane_axis == across:
                 at[last] = out.index(f"max({at[last]} - {self.margin}, ($I)0)")
             elif self.margin:
-                row = Lanes(out, (), "0", "1", {**self.fixed, across: at[across]})
+                # The offset of a row past the last could overflow.
+                number = out.index(f"min({at[across]}, {end[across]})")
+                row = Lanes(out, (), "0", "1", {**self.fixed, across: number})
                 skew = f"({row.first_offset(out.fusion.stores[0].target)} & ($N - 1))"
                 start = out.index(f"{at[last]} - {skew}")
                 at[last], end[last] = (
@@ -116,14 +120,16 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
             (n for n in (256, 128, 64) if staged_bytes * n * (n + width) <= traits.local_bytes), 32
         )
         pitch = side + width
-    while staged_bytes * (side + margin) * pitch > traits.local_bytes:
-        staged_bytes -= staged.popitem()[1].dtype.itemsize
+    length = (side + margin) * pitch
+    while (
+        sum(local_array_bytes(length, v.dtype.itemsize) for v in staged.values())
+        > traits.local_bytes
+    ):
+        staged.popitem()
     out = Writer(fusion, traits, width)
     tile = _Tile(out, across, side, margin)
     shared = {
-        number: out.local_array(
-            memory_type(value.dtype), (side + margin) * pitch, value.dtype.itemsize
-        )
+        number: out.local_array(memory_type(value.dtype), length, value.dtype.itemsize)
         for number, value in staged.items()
     }
     items = traits.group_size if traits.gpu else 1
@@ -151,8 +157,8 @@ def _prefetch(lanes: Lanes, access: Access, axis: int, rows: int) -> None:
     """Ask for a later row: a tile's runs are too short for a CPU to foresee."""
     assert access.source is not None
     out = lanes.out
-    ahead = f"{lanes.first_offset(access)} + {out.scaled(access, axis, str(rows))}"
-    out.line(f"__builtin_prefetch({out.pointer(access.source)} + {ahead});")
+    ahead = f"{lanes.first_offset(access)} + {out.scaled(access, axis, f'{rows}L')}"
+    out.line(f"prefetch_{memory_type(access.source.dtype)}({out.pointer(access.source)}, {ahead});")
 
 
 def _stage_as_is(tile: _Tile, staged: dict[int, Value], shared: dict[int, str], pitch: int) -> None:

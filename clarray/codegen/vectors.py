@@ -22,9 +22,10 @@ def build(ctype: str, lanes: Iterable[str]) -> str:
 
 def pick(out: Writer, ctype: str, lanes: Sequence[tuple[str, int]]) -> str:
     """A vector made of the given lanes of named vectors."""
+    standard = build(ctype, (swizzle(vector, [lane]) for vector, lane in lanes))
     if out.traits.gpu:
-        return build(ctype, (swizzle(vector, [lane]) for vector, lane in lanes))
-    # CPU runtimes are built on clang, which turns single lanes into poor shuffles.
+        return standard
+    # For a CPU, clang turns single lanes into poor shuffles.
     sources = list(dict.fromkeys(vector for vector, _ in lanes))
     result, places = sources[0], [lane for _, lane in lanes]
     for source in sources[1:] or sources:
@@ -34,7 +35,7 @@ def pick(out: Writer, ctype: str, lanes: Sequence[tuple[str, int]]) -> str:
         ]
         result = f"__builtin_shufflevector({result}, {source}, {', '.join(map(str, mask))})"
         places = list(range(out.width))
-    return result
+    return f"extension_or({result}, {standard})"
 
 
 def lane_numbers(width: int) -> str:

@@ -1,4 +1,4 @@
-"""How many elements one work-item takes at a time."""
+"""How many elements one work-item takes at a time, and how many items make a group."""
 
 from __future__ import annotations
 
@@ -11,6 +11,18 @@ CPU_SPAN = 16384
 """Elements for one item on a CPU: enough to hide its start, few enough to share out evenly."""
 GPU_VECTOR_BYTES = 16
 _MAX_LANES = 80
+_LEAST_LOCAL_BYTES = 1024  # what even the embedded profile promises
+
+
+def shares_locally(traits: Traits) -> bool:
+    """Whether there is enough local memory for items to work together."""
+    return traits.local_bytes >= _LEAST_LOCAL_BYTES
+
+
+def group_within(traits: Traits, item_bytes: int) -> int:
+    """The largest group in which each item has that much local memory, or else one item."""
+    fitting = traits.local_bytes // item_bytes if shares_locally(traits) else 1
+    return min(traits.group_size, 1 << fitting.bit_length() - 1)
 
 
 def streamed_itemsizes(fusion: Fusion) -> list[int]:

@@ -15,6 +15,11 @@ from .fusion import NO_BASE, Access, Fusion, Kind, Source, Unfusable
 
 _INT_INDEX_LIMIT = 2**31 - 2**24  # leaves room for the lanes and items past the end
 _STREAMING_FROM = 32 << 20  # traffic that a CPU's last-level cache no longer holds
+_LOCAL_ALIGNMENT = 128
+
+
+def local_array_bytes(length: int, item_bytes: int) -> int:
+    return -(-length * item_bytes // _LOCAL_ALIGNMENT) * _LOCAL_ALIGNMENT
 
 
 class KernelCall(NamedTuple):
@@ -94,11 +99,12 @@ class Writer:
         return self.let("$I$N" if vector else "$I", expression, "i")
 
     def local_array(self, ctype: str, length: int, item_bytes: int) -> str:
-        self._local_bytes += length * item_bytes
+        self._local_bytes += local_array_bytes(length, item_bytes)
         if self._local_bytes > self.traits.local_bytes:
             raise Unfusable
         name = self.name("shared")
-        self._head.append(f"    local {ctype} {name}[{length}] __attribute__((aligned(128)));")
+        aligned = f"__attribute__((aligned({_LOCAL_ALIGNMENT})))"
+        self._head.append(f"    local {ctype} {name}[{length}] {aligned};")
         return name
 
     def table(self, ctype: str, length: int, element: str) -> str:

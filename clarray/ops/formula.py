@@ -5,7 +5,20 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from .ctype import BOOL, FLOAT16, FLOAT32, FLOAT64, DType, part_dtype, scalar_type, specialize
+import numpy as np
+
+from .ctype import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    DType,
+    part_dtype,
+    scalar_type,
+    specialize,
+)
 
 
 class Formula(NamedTuple):
@@ -56,6 +69,9 @@ def cast_code(source: DType, target: DType, operand: str = "$0") -> str:
         return f"round_half({cast_code(source, FLOAT32, operand)})"
     if source.kind == "f" and target.kind in "iu":
         return _float_to_integer(scalar_type(source), target, operand)
+    if target.kind == "i" and not np.can_cast(source, target):
+        # Only a conversion to an unsigned type is sure to wrap.
+        return f"as_{name}$N(convert_u{name}$N({operand}))"
     return f"convert_{name}$N({operand})"
 
 
@@ -63,8 +79,8 @@ def _float_to_integer(source: str, target: DType, operand: str) -> str:
     """C leaves a value out of range undefined, so spell out what x86 does for NumPy."""
     if target.kind == "u" and target.itemsize == 8:
         return f"truncate_ulong_{source}({operand})"
-    through = "long" if target.itemsize == 8 or target.str[1:] == "u4" else "int"
-    return f"convert_{scalar_type(target)}$N(truncate_{through}_{source}({operand}))"
+    through = INT64 if target.itemsize == 8 or target.str[1:] == "u4" else INT32
+    return cast_code(through, target, f"truncate_{scalar_type(through)}_{source}({operand})")
 
 
 @cache

@@ -75,7 +75,7 @@ def _add_sorted(indices: GpuArray, bins: int, weights: GpuArray) -> GpuArray:
     order = indices.argsort(kind="stable")
     keys = primitives.gather(indices, [order])
     sums = primitives.gather(weights, [order]).astype(FLOAT64, copy=False)
-    source = kernel_source("add_runs", INDEX=_index_type(indices), FAN_IN=_FAN_IN)
+    source = kernel_source("add_runs", INDEX=_index_type(indices), FAN_IN=_FAN_IN, GROUP=group)
     items, stride = -(-size // group) * group, 1
     while stride < size:
         kernels.launch(
@@ -110,6 +110,7 @@ def _add_privately(indices: GpuArray, bins: int, weights: GpuArray | None) -> Gp
         TOTAL=scalar_type(total),
         INTERLEAVED=int(traits.gpu),
         COPIES=copies,
+        GROUP=group,
     )
     parameters = size, bins, -(-size // items)
     kernels.launch("count", source, (items,), (group,), [indices, amounts], [tables], parameters)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..codegen.widths import group_within
 from ..core import GpuArray, convert, kernels, primitives, storage
 from ..core.dispatch import implements
 from ..graph.layout import Shape
@@ -16,6 +17,7 @@ from .kernel_files import kernel_source
 
 _MAX_SPANS = 1024
 _CPU_SPAN = 1 << 16
+_LOCAL_BYTES_PER_ITEM = 40  # a long, and 16 staged positions
 
 
 @remembered(limit=1)
@@ -26,7 +28,7 @@ def true_positions(array: GpuArray) -> GpuArray:
     if not size:
         return storage.empty(0, dtype, device=device)
     mask = kernels.dense(array if array.dtype == BOOL else array.astype(BOOL, order="C"))
-    group = device.traits.group_size if device.traits.gpu else 1
+    group = group_within(device.traits, _LOCAL_BYTES_PER_ITEM) if device.traits.gpu else 1
     unit = 16 * group if device.traits.gpu else _CPU_SPAN
     span = -(-size // (unit * _MAX_SPANS)) * unit
     counts = storage.empty(-(-size // span), dtype, device=device)

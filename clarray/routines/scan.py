@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..codegen.widths import group_within, shares_locally
 from ..core import GpuArray, convert, kernels, storage
 from ..graph.layout import Layout, contiguous
 from ..ops.ctype import DType
@@ -83,9 +84,10 @@ def join_segments(
         parallel, group = ufunc in _IN_PARALLEL, min(64, array.device.traits.group_size)
         total = accumulator_dtype(dtype) if parallel else dtype
         outer, inner = math.prod(shape[:axis]), math.prod(shape[axis + 1 :])
+        sizes = {"GROUP": group, "IN_BLOCKS": int(parallel)}
         kernels.launch(
             f"{ufunc.__name__}.reduceat",
-            scan_source("segments", ufunc, array.dtype, total, dtype, IN_BLOCKS=int(parallel)),
+            scan_source("segments", ufunc, array.dtype, total, dtype, **sizes),
             (-(-result.size // group) * group,),
             (group,),
             [array, kernels.dense(starts)],
@@ -105,14 +107,14 @@ def _plan(ufunc: np.ufunc, layout: Layout, axis: int, dtype: DType, traits: Trai
     total = accumulator_dtype(dtype) if parallel else dtype
     if not traits.gpu:
         form = _cpu_form(outer, length, inner, parallel, traits)
-    elif parallel and inner < _COALESCED and length > _GPU_BATCH:
+    elif parallel and inner < _COALESCED and length > _GPU_BATCH and shares_locally(traits):
         form = _team_form(outer, length, inner, total, traits)
     else:
         form = _column_form(outer, length, inner, parallel, traits)
     parts = -(-length // form.part_length)
     groups = -(-math.ceil(form.items_per_part * parts) // form.group)
     return _Plan(
-        scan_source(form.name, ufunc, layout.dtype, total, dtype, **form.sizes),
+        scan_source(form.name, ufunc, layout.dtype, total, dtype, GROUP=form.group, **form.sizes),
         groups * form.group,
         form.group,
         (outer, length, inner, parts, form.part_length, form.share),
@@ -129,14 +131,12 @@ def _part_length(length: int, wanted: int, shortest: int, multiple: int = 1) -> 
 
 def _team_form(outer: int, length: int, inner: int, total: DType, traits: Traits) -> _Form:
     run = min(16, _RUN_BYTES // total.itemsize)
-    fitting = traits.local_bytes // ((run + 3) * total.itemsize)
-    group = min(traits.group_size, 1 << fitting.bit_length() - 1)
+    group = group_within(traits, (run + 3) * total.itemsize)
     team = min(group, 1 << ((length - 1) // run).bit_length())
     wanted = traits.compute_units * _GROUPS_PER_UNIT // (outer * inner)
     tile = team * run
     part_length = _part_length(length, wanted if length > 4 * tile else 1, tile, tile)
-    sizes = {"GROUP": group, "RUN": run}
-    return _Form("team", sizes, part_length, team, outer * inner * team, group)
+    return _Form("team", {"RUN": run}, part_length, team, outer * inner * team, group)
 
 
 def _column_form(outer: int, length: int, inner: int, parallel: bool, traits: Traits) -> _Form:

@@ -41,6 +41,7 @@ def _search(array: GpuArray, values: GpuArray, right: bool) -> GpuArray:
         COMPLEX=int(dtype.kind == "c"),
         INDEX=scalar_type(primitives.index_dtype(array.size)),
         LANES=lanes,
+        GROUP=group,
     )
     inputs = [kernels.dense(each.astype(dtype, copy=False)) for each in (array, values)]
     places = storage.empty(values.shape, INT64, device=array.device)

@@ -63,7 +63,7 @@ def _merge_runs(
 ) -> tuple[GpuArray, GpuArray]:
     group = runs.device.traits.group_size
     outputs = _output(runs, runs.dtype), _output(runs, INT64, order)
-    source = keyed_source(runs.dtype, "merge_runs", RUN=run)
+    source = keyed_source(runs.dtype, "merge_runs", RUN=run, GROUP=group)
     items = -(-runs.size // group) * group
     kernels.launch(
         "merge_runs", source, (items,), (group,), [runs, origins], outputs, (runs.size, order)

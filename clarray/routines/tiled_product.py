@@ -13,7 +13,7 @@ import numpy as np
 from ..core import GpuArray, kernels, primitives, storage
 from ..graph.layout import Layout, contiguous
 from ..ops.ctype import DType, scalar_type, specialize
-from ..runtime.device import Device
+from ..runtime.errors import NotOnDevice
 from ..runtime.traits import Traits
 from .kernel_files import kernel_source
 
@@ -88,7 +88,7 @@ def partial_products(left: GpuArray, right: GpuArray) -> GpuArray:
     device = left.device
     left_offset, right_offset = kernels.element_offset(left), kernels.element_offset(right)
     aligned = left_offset % _QUAD == 0, right_offset % _QUAD == 0
-    plan = _plan(left._layout, right._layout, aligned, device)
+    plan = _plan(left._layout, right._layout, aligned, device.traits)
     parts = storage.allocate(plan.output, device)
     parameters = (*plan.sizes, left_offset, *plan.left_steps, right_offset, *plan.right_steps)
     kernels.launch(
@@ -98,7 +98,7 @@ def partial_products(left: GpuArray, right: GpuArray) -> GpuArray:
 
 
 @lru_cache(maxsize=4096)
-def _plan(left: Layout, right: Layout, aligned: tuple[bool, bool], device: Device) -> _Plan:
+def _plan(left: Layout, right: Layout, aligned: tuple[bool, bool], traits: Traits) -> _Plan:
     *batch, rows, terms = left.shape
     columns, batches = right.shape[-1], math.prod(batch)
     left_steps = (*left.strides[-2:], *left.strides[:-2])
@@ -106,11 +106,13 @@ def _plan(left: Layout, right: Layout, aligned: tuple[bool, bool], device: Devic
     loadings = _loading(left_steps, terms, aligned[0]), _loading(right_steps, terms, aligned[1])
     in_quads = all(loading.width == _QUAD for loading in loadings)
     tiling, part_length = choose_tiling(
-        (batches, rows, columns, terms), left.dtype.itemsize, in_quads, device.traits
+        (batches, rows, columns, terms), left.dtype.itemsize, in_quads, traits
     )
     parts, shape = -(-terms // part_length), (*batch, rows, columns)
     tiles = -(-rows // tiling.rows), -(-columns // tiling.columns)
-    reach = max(left.high - left.low, right.high - right.low, rows * columns, terms)
+    # Places are worked out for a whole panel, even where there are fewer terms.
+    panel = tiling.depth * max(abs(left_steps[1]), abs(right_steps[1]))
+    reach = max(left.high - left.low, right.high - right.low, rows * columns, terms, panel)
     return _Plan(
         _source(left.dtype, tiling, loadings, primitives.index_dtype(2 * reach)),
         (parts * batches * math.prod(tiles) * tiling.items,),
@@ -144,6 +146,8 @@ def choose_tiling(
     runs = -(-terms // _SHORTEST_PART)
     lengths = [-(-runs // 2**i) * _SHORTEST_PART for i in range(runs.bit_length())]
     tilings = [t for t in TILINGS if t.fits(traits, itemsize) and (in_quads or not t.reads_ahead)]
+    if not tilings:
+        raise NotOnDevice("a matrix product needs more local memory")
     return min(itertools.product(tilings, [terms, *lengths[1:]]), key=clocks)
 
 

@@ -131,7 +131,9 @@ def _in_order(selection: Selection, step: Formula, values: GpuArray) -> None:
     table = table.copy() if table._cell is view._cell else kernels.dense(table)
     steps = table.shape[1] * (table.shape[0] > 1), int(table.shape[1] > 1)
     unbroken = steps[1] and view[(*leading, ...)].flags.c_contiguous
-    loops = kernel_source("updates", SORTED=int(traits.gpu), POSITION=scalar_type(rows.dtype))
+    loops = kernel_source(
+        "updates", SORTED=int(traits.gpu), POSITION=scalar_type(rows.dtype), GROUP=group
+    )
     kernels.launch(
         f"{step.name}.at",
         _combining_function(step, view.dtype) + loops,

@@ -28,15 +28,27 @@ uint4 load_16_bytes(global const uchar *address, int ahead) {
     return (uint4)(funnel(t0, t1, bits), funnel(t1, t2, bits), funnel(t2, t3, bits), funnel(t3, t4, bits));
 }
 
+// CPU runtimes are built on clang, whose extensions are quicker. Other compilers get OpenCL C 1.2.
+#ifdef __clang__
+#define extension_or(extension, standard) extension
+#else
+#define extension_or(extension, standard) standard
+#endif
+
+// The element may lie outside the buffer, where pointer arithmetic is undefined.
+void prefetch_$t(global const $t *data, long offset) {
+    extension_or(__builtin_prefetch((global const $t *)((size_t)data + (size_t)offset * sizeof($t))), (void)0);
+}
+
 // One instruction on a CPU, where some runtimes build vloadN and vstoreN from single elements.
 $T load_unaligned_$t(global const $t *address) {
     typedef $T __attribute__((aligned(1))) loose;
-    return *(global const loose *)address;
+    return extension_or(*(global const loose *)address, vload$N(0, address));
 }
 
 $T load_pattern_$t(const $t *address) {
     typedef $T __attribute__((aligned(1))) loose;
-    return *(const loose *)address;
+    return extension_or(*(const loose *)address, vload$N(0, address));
 }
 
 // Writes past the cache when `streaming`, which needs an aligned address. `volatile` keeps the
@@ -51,7 +63,7 @@ void store_vector_$t($T x, global $t *address, bool streaming) {
     }
 #endif
 #endif
-    *(volatile global loose *)address = x;
+    extension_or(*(volatile global loose *)address = x, vstore$N(x, 0, address));
 }
 
 $T gather_$t(global const $t *data, $I$N offsets) {

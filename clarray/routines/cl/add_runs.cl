@@ -3,7 +3,8 @@
 // An item reads only places that no item writes.
 typedef struct { long size, stride; } Parameters;
 
-kernel void add_runs(global const INDEX *keys, global double *sums, Parameters p) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void add_runs(global const INDEX *keys, global double *sums, Parameters p) {
     const long at = get_global_id(0), block = FAN_IN * p.stride;
     if (at >= p.size) return;
     const INDEX key = keys[at];

@@ -3,7 +3,7 @@
 // A CPU item takes a span, and turns between COPIES tables so that equal indices need not queue.
 typedef struct { long size, bins, span; } Parameters;
 
-kernel __attribute__((vec_type_hint(float16)))
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1), vec_type_hint(float16)))
 void count_private(global const INDEX *restrict indices, global const WEIGHT *restrict weights,
                    global TOTAL *restrict tables, const Parameters p) {
     size_t item = get_global_id(0), bins = p.bins, step = INTERLEAVED ? get_global_size(0) : 1;

@@ -4,8 +4,9 @@
 
 typedef struct { long length, writes_order; } Parameters;
 
-kernel void merge_runs(global const WORD *restrict runs, global const long *restrict origins,
-                       global WORD *values, global long *order, const Parameters p) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void merge_runs(global const WORD *restrict runs, global const long *restrict origins,
+                global WORD *values, global long *order, const Parameters p) {
     int at = get_global_id(0), length = p.length, place = 0;
     if (at >= length) return;
     WORD key = key_of(runs[at]);

@@ -136,7 +136,7 @@ void radix_scatter(global const WORD *restrict input, global const uint *restric
     barrier(CLK_LOCAL_MEM_FENCE);
 
     output += row_start;
-    order += p.is_last ? 2 * row_start : row_start;
+    if (INDEXED) order += p.is_last ? 2 * row_start : row_start;
 #define WRITE(place) { \
         WORD word = shared.staged.words[place]; \
         uint target = distances[digit_of(word, shift)] + place; \

@@ -1,6 +1,6 @@
 // An item joins one column of one segment; `parts` counts the segments. With IN_BLOCKS the terms
 // are first joined in blocks, which keeps the rounding errors of a long sum small.
-kernel void join_segments(
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void join_segments(
     global const Input *restrict input, global const long *restrict starts,
     global Output *restrict output, const Parameters p
 ) {

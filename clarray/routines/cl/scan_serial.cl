@@ -1,6 +1,6 @@
 // An item steps down STRIP neighbouring columns of one part, in order, BATCH rows at a time.
 // It does that for `share` such tasks.
-kernel void scan(
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void scan(
     global const Input *restrict input, global Output *output, global Value *totals,
     const Parameters p
 ) {

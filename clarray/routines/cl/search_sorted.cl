@@ -1,5 +1,5 @@
 // Each item searches for LANES values side by side, so that their loads overlap. The elements are
-// words as for sorting, or with COMPLEX, pairs of them. Buffers are padded to whole items.
+// words as for sorting, or with COMPLEX, pairs of them. The last item reads on into the padding.
 typedef struct { long length, size, right; } Parameters;
 
 #if COMPLEX
@@ -22,8 +22,9 @@ bool is_passed(Element element, Element value, bool right) {
     return right ? !sorts_before(value, element) : sorts_before(element, value);
 }
 
-kernel void search_sorted(global const Element *restrict sorted, global const Element *restrict values,
-                          global long *restrict places, const Parameters p) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void search_sorted(global const Element *restrict sorted, global const Element *restrict values,
+                   global long *restrict places, const Parameters p) {
     long first = get_global_id(0) * LANES;
     if (first >= p.size) return;
     Element value[LANES];
@@ -37,5 +38,8 @@ kernel void search_sorted(global const Element *restrict sorted, global const El
     }
     #pragma unroll
     for (int i = 0; i < LANES; i++)
-        places[first + i] = place[i] + is_passed(sorted[place[i]], value[i], p.right);
+        place[i] += is_passed(sorted[place[i]], value[i], p.right);
+    #pragma unroll
+    for (int i = 0; i < LANES; i++)
+        if (first + i < p.size) places[first + i] = place[i];
 }

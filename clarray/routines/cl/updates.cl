@@ -3,9 +3,10 @@
 // the types Element and Operand, and `Element combined(Element, Operand)`.
 typedef struct { long rows, columns, row_step, column_step, span, unbroken; } Parameters;
 
-kernel void update(global const POSITION *restrict rows, global const POSITION *restrict columns,
-                   global const Operand *restrict values, global Element *restrict target,
-                   const Parameters p) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void update(global const POSITION *restrict rows, global const POSITION *restrict columns,
+            global const Operand *restrict values, global Element *restrict target,
+            const Parameters p) {
 #if SORTED
     // Equal rows are neighbours. The item at the start of a run does all of it, for one column.
     long row = get_global_id(0) / p.columns, column = get_global_id(0) % p.columns;
