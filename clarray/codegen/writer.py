@@ -264,5 +264,4 @@ def _label(fusion: Fusion) -> str:
         elif value.kind is Kind.GATHER:
             names.append("gather")
     names = list(dict.fromkeys(names + ["scatter"] * len(fusion.scatters))) or ["copy"]
-    steps = " ".join(names[:4]) + (" ..." if len(names) > 4 else "")
-    return f"{steps} -> {fusion.values[fusion.results()[0]].dtype}"
+    return f"{' '.join(names)} -> {fusion.values[fusion.results()[0]].dtype}"

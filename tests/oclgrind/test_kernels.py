@@ -81,10 +81,9 @@ def test_transposes(dtype):
 @each_itemsize
 def test_stencils(dtype):
     for shape in (3, 8), (6, 53):
-        check(stencil, whole(shape, dtype))
-        check(
-            changed(lambda x, y: np.copyto(x[1:-1, 1:-1], stencil(y))), *[whole(shape, dtype)] * 2
-        )
+        x = whole(shape, dtype)
+        check(stencil, x)
+        check(changed(lambda x, y: np.copyto(x[1:-1, 1:-1], stencil(y))), x, x)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f4"])

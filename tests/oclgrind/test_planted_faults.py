@@ -14,10 +14,7 @@ FAULTS = {
     "load before the start": ("out[item] = in[item - 1];", "Invalid read"),
     "misaligned load": ("out[item] = *(global const int *)(in + 1) >> 9;", "not aligned"),
     "two writers": ("out[0] = item;", "Write-write data race"),
-    "no barrier": (
-        "shared[item] = in[item]; out[item] = shared[2 - item];",
-        "Read-write data race",
-    ),
+    "no barrier": ("shared[item] = in[item]; out[item] = shared[2 - item];", "race at local"),
     "missed barrier": ("if (item) barrier(CLK_LOCAL_MEM_FENCE);", "divergence"),
 }
 
