@@ -71,12 +71,10 @@ def load(*args: Any, device: DeviceLike = None, **kwargs: Any) -> Any:
 
 
 def _loaded(found: Any, device: DeviceLike) -> Any:
-    """Unless a device is named, a memory map stays one, as does what a `GpuArray` cannot hold."""
-    if device is not None:
-        return convert.asarray(found, device=device)
-    if type(found) is np.ndarray:
+    """What a `GpuArray` cannot hold stays, and so does a memory map unless a device is named."""
+    if type(found) is np.ndarray or (isinstance(found, np.memmap) and device is not None):
         with suppress(storage.UnsupportedDtype):
-            return convert.asarray(found)
+            return convert.asarray(found, device=device)
     return found
 
 
@@ -99,7 +97,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
 
 def _host_view(x: Any) -> Any:
     if not hasattr(x, "__dlpack__"):
-        raise AttributeError(f"{type(x).__name__} has no __dlpack__: use clarray.asarray")
+        raise AttributeError(f"from_dlpack takes an array with __dlpack__, not {type(x).__name__}")
     if getattr(x, "is_neg", bool)():  # PyTorch would export such a view without its sign
         x = x.resolve_neg()
     is_on_host = x.__dlpack_device__()[0] == _DLPACK_HOST

@@ -7,6 +7,7 @@ import importlib.abc
 import importlib.util
 import sys
 import warnings
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -19,6 +20,8 @@ def register(sizeof: Any) -> None:
     from . import memory, tokens  # not above: Dask must find this function when they import it
 
     sizeof.register(GpuArray, memory.settled_size)
+    for kind in (list, tuple):
+        sizeof.register(kind, partial(memory.settled_items_size, sizeof.dispatch(kind)))
     GpuArray.__dask_tokenize__ = tokens.token  # type: ignore[attr-defined]
     memory.LocalTasks().register()
     sys.meta_path.insert(0, _ArrayImportWatcher())

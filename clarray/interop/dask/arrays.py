@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from dask.array import dispatch, register_chunk_type
+from dask.array import Array, dispatch, register_chunk_type
 from dask.array.backends import ArrayBackendEntrypoint, array_creation_dispatch
-from dask.graph_manipulation import clone
+from dask.base import tokenize
 
 from ...core import GpuArray, convert, storage
 from ...core.dispatch import implements
@@ -40,10 +40,13 @@ class Backend(ArrayBackendEntrypoint):  # type: ignore[misc]
 
     @staticmethod
     def arange(*args: Any, like: Any = None, **kwargs: Any) -> Any:
-        if like is not None:
-            return _ON_HOST.arange(*args, like=like, **kwargs)
+        made = _ON_HOST.arange(*args, like=storage.empty(0) if like is None else like, **kwargs)
+        if not (isinstance(made._meta, GpuArray) and made.name.startswith("arange-")):
+            return made
         # Dask leaves `like` out of the keys, so they would be those of the range on the host.
-        return clone(_ON_HOST.arange(*args, like=storage.empty(0), **kwargs), seed="clarray")
+        name = "arange-" + tokenize("clarray", made.name)
+        tasks = {(name, n): task.substitute({}, (name, n)) for (_, n), task in made.dask.items()}
+        return Array(tasks, name, made.chunks, meta=made._meta)
 
     @classmethod
     def to_backend_dispatch(cls) -> Callable[..., GpuArray]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from dask.callbacks import Callback
@@ -21,13 +21,19 @@ def settled_size(array: GpuArray) -> int:
     A worker asks this of each result, in the task's thread, so the task's work is done here and
     counts toward its time.
     """
-    if _settle([array]):
-        array.device.finish()
+    _finish([array])
     if "distributed.worker" in sys.modules:
         from .workers import watch_idle_buffers
 
         watch_idle_buffers()
     return _storage_bytes(array)
+
+
+def settled_items_size(measure: Callable[[Any], int], items: Iterable[Any]) -> int:
+    """Dask measures a sample of a long list, which would leave its other arrays pending."""
+    if used_devices():
+        _finish(_arrays_in(items))
+    return measure(items)
 
 
 class LocalTasks(Callback):  # type: ignore[misc]
@@ -51,8 +57,13 @@ def _storage_bytes(array: GpuArray) -> int:
     return array._cell.node.spec.layout.nbytes
 
 
-def _settle(arrays: Iterable[GpuArray]) -> bool:
-    """Start the work behind these arrays, which frees its operands. Says whether there was any.
+def _finish(arrays: Iterable[GpuArray]) -> None:
+    for device in {array.device for array in _settle(arrays)}:
+        device.finish()
+
+
+def _settle(arrays: Iterable[GpuArray]) -> list[GpuArray]:
+    """Start the work behind these arrays, which frees its operands. Returns those that had any.
 
     A constant has no operands, and is left to fuse. So is a value that no buffer could hold.
     """
@@ -63,7 +74,7 @@ def _settle(arrays: Iterable[GpuArray]) -> bool:
         and _storage_bytes(array) <= array.device.pool.largest_block
     ]
     storage.evaluate(*pending)
-    return bool(pending)
+    return pending
 
 
 def _arrays_in(values: Iterable[Any]) -> Iterator[GpuArray]:
@@ -77,4 +88,4 @@ def _arrays_in(values: Iterable[Any]) -> Iterator[GpuArray]:
                 yield item
             elif type(item) in _SEARCHED and id(item) not in seen:
                 seen.add(id(item))
-                stack.append(item.values() if type(item) is dict else item)
+                stack.append(list(item.values()) if type(item) is dict else item)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 from distributed import Worker, WorkerPlugin
+from distributed.shuffle import _core as shuffle
 from tornado.ioloop import PeriodicCallback
 
+from ...core import GpuArray
 from ...runtime import discovery
 
 _TIGHT = 0.5  # of the memory limit; Dask starts to spill at 0.6
@@ -67,3 +70,13 @@ def _release_if_tight(worker: Any) -> None:
             and worker.monitor.get_process_memory() > _TIGHT * worker.memory_manager.memory_limit
         ):
             device.pool.release_idle()
+
+
+def _as_buffer(otherwise: Callable[[Any], Any], shard: Any) -> Any:
+    return np.broadcast_to(b"0", shard.nbytes) if isinstance(shard, GpuArray) else otherwise(shard)
+
+
+# A large `rechunk` takes the `memoryview` of each piece, only for its size, and has no hook but
+# this private one. A worker measures the pieces first, and so has imported this module by then.
+if hasattr(shuffle, "_handle_datetime"):
+    shuffle._handle_datetime = partial(_as_buffer, shuffle._handle_datetime)
