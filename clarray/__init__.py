@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from . import activations, namespace, routines  # noqa: F401
+from . import activations, namespace, routines, special  # noqa: F401
 from .array_api import NamespaceInfo as __array_namespace_info__
 from .core import GpuArray
 from .core.gpuarray import API_VERSIONS
@@ -49,6 +49,7 @@ __all__ = [
     "quantize",
     "r_",
     "set_device",
+    "special",
     "squared_diff",
     "synchronize",
     "vectorize",

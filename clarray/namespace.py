@@ -21,6 +21,7 @@ Function = Callable[..., Any]
 
 _UFUNC_METHODS = ("reduce", "accumulate", "outer", "at", "reduceat")
 _SCALARS = (*PYTHON_SCALARS, np.generic)
+_PLAIN = frozenset((GpuArray, np.ndarray, type(None), *PYTHON_SCALARS))
 # The modules whose functions give arrays of numbers. The others keep NumPy's own functions.
 _NUMERIC_MODULES = ("linalg", "fft", "lib.scimath", "lib.stride_tricks", "polynomial", "random")
 NO_ARRAY_WORK = frozenset(
@@ -107,14 +108,23 @@ def _routine(function: Function) -> Function:
     @functools.wraps(function)
     def routine(*args: Any, **kwargs: Any) -> Any:
         if asks_operands:
-            for arg in args:
-                if type(arg) is not GpuArray and ufuncs.is_foreign(arg):
+            for arg in (*args, *kwargs.values()) if kwargs else args:
+                if type(arg) not in _PLAIN and _holds_foreign_array(arg):
                     return function(*args, **kwargs)
         return dispatch.call(function, args, kwargs)
 
     routine.__doc__ = _documentation(function)
     routine.__module__ = routine.__module__.replace("numpy", "clarray", 1)  # where pickle looks
     return routine
+
+
+def _holds_foreign_array(arg: Any) -> bool:
+    """Whether another library has a say in the call, as for `concatenate([metres, feet])`."""
+    if not isinstance(arg, list | tuple):
+        return ufuncs.is_foreign(arg)
+    return not _PLAIN.issuperset(map(type, arg)) and any(
+        hasattr(item, "__array_function__") and ufuncs.is_foreign(item) for item in arg
+    )
 
 
 def _assertion(function: Function) -> Function:

@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .gpuarray import READ_ONLY, SCALAR, GpuArray
+from ..graph.layout import strided
+from ..graph.node import view
+from ..graph.pending import Cell
+from .gpuarray import READ_ONLY, SCALAR, GpuArray, wrap
 
 _FLAG_LETTERS = {
     "C": "c_contiguous",
@@ -112,10 +115,24 @@ def text(array: GpuArray, style: Callable[[Any], str]) -> str:
 
 def _corners(array: GpuArray, edge: int) -> Any:
     """Both ends of each long axis, with one element between them for NumPy to leave out."""
+    edge = max(edge, 1)  # NumPy always shows the last element
+    shape: list[int] = []
+    strides: list[int] = []
+    for length, stride in zip(array.shape, array._layout.strides, strict=True):
+        if length > 2 * edge:
+            shape += 2, edge
+            strides += (length - edge) * stride, stride
+        elif length > 1:
+            shape.append(length)
+            strides.append(stride)
+    cell, layout, offset = array._cell, strided(array.dtype, (*shape,), (*strides,)), array._offset
+    if cell.node.args and cell.node.spec.layout.dtype == array.dtype:
+        # An ordinary read of so small a part would first compute all of a pending array.
+        node = view(cell.node, layout, offset)
+        cell, layout, offset = Cell(cell.device, node), node.spec.layout, 0
+    shown = [min(length, 2 * edge) for length in array.shape]
+    host = wrap(cell, layout, offset).to_numpy().reshape(shown)
     for axis, length in enumerate(array.shape):
-        if length > 2 * edge + 1:
-            before = (slice(None),) * axis
-            ends = array[(*before, slice(2 * edge + 1))].copy()
-            ends[(*before, slice(edge + 1, None))] = array[(*before, slice(length - edge, None))]
-            array = ends
-    return array.to_numpy()
+        if length > 2 * edge:
+            host = host.take([*range(edge), 0, *range(edge, 2 * edge)], axis)
+    return host

@@ -110,6 +110,26 @@ def run_on_host(
     return _mapped(result, to_device)
 
 
+def with_whole_storage(array: GpuArray) -> NDArray[Any]:
+    """A read-only host copy that has the array's strides, and the same elements around it."""
+    whole = wrap(array._cell, array._cell.node.spec.layout).to_numpy()
+    whole.flags.writeable = False
+    offset = array._offset * array.itemsize
+    return np.ndarray(array.shape, array.dtype, whole, offset, array.strides)
+
+
+def is_pandas(value: Any) -> bool:
+    return not isinstance(value, GpuArray) and hasattr(type(value), "__pandas_priority__")
+
+
+def run_in_pandas(
+    function: Callable[..., Any], operands: Sequence[Any], kwargs: Mapping[str, Any]
+) -> Any:
+    """A ufunc with a pandas operand. Its result belongs on the host, so there is no warning."""
+    on_host = [each._host_value() if isinstance(each, GpuArray) else each for each in operands]
+    return run_on_host(function, on_host, kwargs)
+
+
 def _uploaded(value: Any, device: Device) -> Any:
     """What a `GpuArray` cannot hold, such as strings or a masked array, stays as NumPy made it."""
     if type(value) is not np.ndarray and not isinstance(value, np.generic):

@@ -16,6 +16,7 @@ from ..graph.pending import Cell
 from ..ops.ctype import DType
 from ..runtime.device import Device
 from ..runtime.discovery import DeviceLike
+from . import callers
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 
@@ -176,16 +177,24 @@ class GpuArray:
 
     def to_numpy(self) -> NDArray[Any]:
         """A writable copy on the host."""
-        return storage.download(self)
+        known = callers.downloads_of_this_call() if self._layout.shape else None
+        if known is None:
+            return storage.download(self)
+        key = self._cell, self._cell.version, self._layout, self._offset
+        if key not in known:
+            known[key] = storage.download(self)
+        return known[key].copy("K")
 
     get = to_numpy
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a GpuArray cannot become a NumPy array without a copy")
+        if callers.applies_own_strides():
+            return fallback.with_whole_storage(self)
         host = np.asarray(self.to_numpy(), dtype)
         # `np.asarray(x)[0] = 1` would change `x` in NumPy. Here it must not pass in silence.
-        host.flags.writeable = bool(copy) or host.dtype != self.dtype
+        host.flags.writeable = bool(copy) or host.dtype != self.dtype or callers.owns_its_copy()
         return host
 
     def _host_value(self) -> Any:
@@ -247,7 +256,13 @@ class GpuArray:
         return hash(self._host_value())
 
     def __format__(self, spec: str) -> str:
-        return format(self._host_value(), spec) if spec or not self.ndim else str(self)
+        if not self.ndim:
+            return format(self._host_value(), spec)
+        if not spec:
+            return str(self)
+        # NumPy refuses this. pint does it for an `ndarray`, and leaves it to any other array.
+        with np.printoptions(formatter={"all": lambda element: format(element, spec)}):
+            return str(self)
 
     def __str__(self) -> str:
         return attributes.text(self, str)
@@ -409,12 +424,20 @@ class GpuArray:
         raise ValueError("cannot delete array elements")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        if method == "__call__":
-            if not kwargs:
-                return ufuncs.operate(ufunc, inputs, False)
-            if len(kwargs) == 1 and len(out := kwargs.get("out", ())) == 1:
-                return ufuncs.operate(ufunc, inputs, False, out[0])
-        return ufuncs.handle(ufunc, method, inputs, kwargs)
+        if method == "__call__" and not kwargs:
+            result = ufuncs.operate(ufunc, inputs, False)
+        elif method == "__call__" and len(kwargs) == 1 and len(out := kwargs.get("out", ())) == 1:
+            result = ufuncs.operate(ufunc, inputs, False, out[0])
+        else:
+            result = ufuncs.handle(ufunc, method, inputs, kwargs)
+        if result is NotImplemented and any(map(fallback.is_pandas, inputs)):
+            return fallback.run_in_pandas(getattr(ufunc, method), inputs, kwargs)
+        return result
+
+    @property
+    def __pandas_priority__(self) -> int | None:
+        """Above a `DataFrame`'s for a matrix, which its operators take only as an `ndarray`."""
+        return 5000 if self.ndim > 1 else None
 
     def __array_function__(self, function: Method, types: Any, args: Any, kwargs: Any) -> Any:
         for kind in types:
@@ -422,6 +445,7 @@ class GpuArray:
                 return NotImplemented
         return dispatch.call(function, args, kwargs)
 
+    @callers.HiddenFromXarray
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         import clarray
 
@@ -470,4 +494,5 @@ def wrap(
 _new = object.__new__
 
 # These modules build arrays, so they load once the class exists.
-from . import attributes, convert, dispatch, indexing, pickling, storage, ufuncs, views, writes  # noqa: E402
+from . import (  # noqa: E402
+    attributes, convert, dispatch, fallback, indexing, pickling, storage, ufuncs, views, writes)

@@ -75,6 +75,12 @@ def get_item(array: GpuArray, key: Any) -> Any:
 
 
 def set_item(array: GpuArray, key: Any, value: Any) -> None:
+    if array._flags & SCALAR and type(key) is GpuArray and key.dtype == bool:
+        # The Array API has no scalars, so SciPy writes `result[is_invalid] = nan` to any result.
+        changed = array[...]
+        changed[key] = value
+        array._cell, array._offset = changed._cell, changed._offset
+        return
     writes.check_writable(array)
     basic = _basic_key(key)
     if basic is not None:
