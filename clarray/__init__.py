@@ -4,17 +4,21 @@ Wrap the inputs of a NumPy program in `clarray.asarray`, or write `import clarra
 name that is not defined here is NumPy's, made to work on the device.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy
+
+if TYPE_CHECKING:  # where editors find the docstrings that the stub leaves out
+    from numpy import *  # noqa: F403
 
 from . import activations, namespace, routines, special  # noqa: F401
 from .array_api import NamespaceInfo as __array_namespace_info__
 from .core import GpuArray
+from .core.convert import asarray
 from .core.gpuarray import API_VERSIONS
 from .core.storage import evaluate, explain, synchronize
 from .namespace import vectorize
-from .routines.conversion import array, asarray
+from .routines.conversion import array
 from .routines.extras import prelu, squared_diff
 from .routines.grids import c_, mgrid, ogrid, r_
 from .routines.quantization import dequantize, quantize
@@ -55,7 +59,3 @@ __all__ = [
     "vectorize",
 ]
 namespace.mirror(numpy, globals())
-
-if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any: ...

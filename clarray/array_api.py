@@ -18,15 +18,19 @@ class NamespaceInfo:
     """The standard's inspection namespace: NumPy's answers, with clarray's devices."""
 
     def capabilities(self) -> dict[str, Any]:
+        """Which of the standard's optional features work."""
         return dict(_NUMPYS.capabilities())
 
     def default_device(self) -> Device:
+        """The device of new arrays."""
         return discovery.default_device()
 
     def devices(self) -> list[Device]:
+        """Every device, the best first."""
         return discovery.devices()
 
     def default_dtypes(self, *, device: DeviceLike = None) -> dict[str, Any]:
+        """The dtype that each kind gets when none is given."""
         discovery.resolve_device(device)  # for its errors
         return dict(_NUMPYS.default_dtypes())
 

@@ -6,6 +6,7 @@ import functools
 import importlib
 import importlib.abc
 import importlib.machinery
+import inspect
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -33,6 +34,13 @@ NO_ARRAY_WORK = frozenset(
     show_runtime test typename
     """.split()  # noqa: SIM905
 )
+_ADDED_KEYWORDS = {
+    "overflow": '"wrap" (the default) or "saturate", for an integer result that does not fit.',
+    "rounding": '"half_even", "half_up", "half_away", "toward_zero", "floor" or "ceil".',
+    "scale": "A factor for the exact result, which is then rounded once.",
+    "descending": "Whether the largest comes first.",
+    "device": 'A Device, an index, "gpu", "cpu" or part of a name.',
+}
 
 
 class Ufunc:
@@ -41,6 +49,7 @@ class Ufunc:
     def __init__(self, ufunc: np.ufunc) -> None:
         self._ufunc, self._inputs = ufunc, ufunc.nin
         self.__name__, self.__doc__ = ufunc.__name__, _documentation(ufunc)
+        self.__signature__ = _signature(ufunc)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         ufunc = self._ufunc
@@ -114,6 +123,7 @@ def _routine(function: Function) -> Function:
         return dispatch.call(function, args, kwargs)
 
     routine.__doc__ = _documentation(function)
+    routine.__signature__ = _signature(function)  # type: ignore[attr-defined]
     routine.__module__ = routine.__module__.replace("numpy", "clarray", 1)  # where pickle looks
     return routine
 
@@ -140,7 +150,29 @@ def _assertion(function: Function) -> Function:
 def _documentation(function: Function) -> str:
     has_routine = function in dispatch.IMPLEMENTATIONS
     place = "for device arrays" if has_routine else "run on the host, with a HostFallbackWarning"
-    return f"NumPy's `{function.__name__}`, {place}.\n\n{function.__doc__ or ''}"
+    keywords = "\n".join(f"{name}: {_ADDED_KEYWORDS[name]}" for name in _added_keywords(function))
+    paragraphs = f"NumPy's `{function.__name__}`, {place}.", keywords, function.__doc__
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _added_keywords(function: Function) -> dict[str, inspect.Parameter]:
+    implementation = dispatch.IMPLEMENTATIONS.get(function)
+    taken = inspect.signature(implementation).parameters if implementation else {}
+    return {
+        name: inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=taken[name].default)
+        for name in _ADDED_KEYWORDS
+        if name in taken and (name != "scale" or function in (np.multiply, np.divide))
+    }
+
+
+def _signature(function: Function) -> inspect.Signature:
+    try:
+        numpys = inspect.signature(function)
+    except ValueError:  # some compiled functions have none
+        numpys = inspect.signature(lambda *args, **kwargs: None)
+    added = [each for name, each in _added_keywords(function).items() if name not in numpys.parameters]
+    parameters = sorted([*numpys.parameters.values(), *added], key=lambda each: each.kind)
+    return numpys.replace(parameters=parameters)
 
 
 def look_up(source: ModuleType, name: str) -> Any:

@@ -32,13 +32,15 @@ def _named(method: Method, name: str, doc: str) -> Method:
     return method
 
 
-def _routine(function: Method, name: str = "") -> Method:
+def _routine(function: Method) -> Method:
     """The method that is NumPy's function of the same name."""
 
     def method(self: GpuArray, *args: Any, **kwargs: Any) -> Any:
         return dispatch.call(function, (self, *args), kwargs)
 
-    return _named(method, name or function.__name__, f"As `numpy.{function.__name__}`.")
+    method.__wrapped__ = function  # type: ignore[attr-defined]  # for `inspect.signature`
+    name = function.__name__
+    return _named(method, name, f"`numpy.{name}` of this array.\n\n{function.__doc__ or ''}")
 
 
 def _unary(name: str, ufunc: np.ufunc) -> Method:
@@ -97,78 +99,97 @@ class GpuArray:
 
     @property
     def shape(self) -> Shape:
+        """The length of each axis."""
         return self._layout.shape
 
     @shape.setter
     def shape(self, shape: Any) -> None:
+        """The length of each axis. Setting it reshapes in place."""
         views.set_shape(self, shape)
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements, as a NumPy dtype."""
         return self._layout.dtype
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self._layout.shape)
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return self._layout.size
 
     @property
     def itemsize(self) -> int:
+        """The bytes in one element."""
         return self._layout.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
+        """The bytes in all the elements."""
         return self._layout.nbytes
 
     @property
     def strides(self) -> Shape:
+        """The step along each axis, in bytes."""
         return tuple(stride * self.itemsize for stride in self._layout.strides)
 
     @property
     def device(self) -> Device:
+        """The device that holds the elements."""
         return self._cell.device
 
     @property
     def base(self) -> GpuArray | None:
+        """The array that this is a view of, or None."""
         return self._base
 
     @property
     def flags(self) -> attributes.Flags:
+        """Whether the array is contiguous, writeable and the owner of its memory."""
         return attributes.Flags(self)
 
     @property
     def flat(self) -> attributes.FlatIterator:
+        """The array in C order, as if it had one axis."""
         return attributes.FlatIterator(self)
 
     @flat.setter
     def flat(self, values: Any) -> None:
+        """The array in C order. Setting it repeats the values to fill the array."""
         self.flat[:] = values
 
     @property
     def T(self) -> GpuArray:
+        """A view with the axes reversed."""
         return views.transpose(self)
 
     @property
     def mT(self) -> GpuArray:
+        """A view with the last two axes swapped."""
         return views.rearranged(self, operator.attrgetter("mT"))
 
     @property
     def real(self) -> GpuArray:
+        """A view of the real parts."""
         return views.complex_part(self, imaginary=False)
 
     @real.setter
     def real(self, value: Any) -> None:
+        """The real parts. Setting them writes to this array."""
         self.real[...] = value
 
     @property
     def imag(self) -> GpuArray:
+        """A view of the imaginary parts, or zeros if the dtype has none."""
         return views.complex_part(self, imaginary=True)
 
     @imag.setter
     def imag(self, value: Any) -> None:
+        """The imaginary parts. Setting them writes to this array."""
         if self.dtype.kind != "c":
             raise TypeError("array does not have imaginary part to set")
         self.imag[...] = value
@@ -186,6 +207,7 @@ class GpuArray:
         return known[key].copy("K")
 
     get = to_numpy
+    """Another name for `to_numpy`."""
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -201,24 +223,30 @@ class GpuArray:
         return self.to_numpy()[()] if self._flags & SCALAR else self.to_numpy()
 
     def item(self, *index: Any) -> Any:
+        """Download one element as a Python number."""
         if not index:
             return self.to_numpy().item()
         position = index[0] if len(index) == 1 else index
         return (self[position] if isinstance(position, tuple) else self.flat[position]).item()
 
     def tolist(self) -> Any:
+        """Download the elements as nested lists of Python numbers."""
         return self.to_numpy().tolist()
 
     def tobytes(self, order: Any = "C") -> bytes:
+        """Download the elements as raw bytes."""
         return self.to_numpy().tobytes(order)
 
     def tofile(self, *args: Any, **kwargs: Any) -> None:
+        """Download the elements and write them as `ndarray.tofile` does."""
         self.to_numpy().tofile(*args, **kwargs)
 
     def dump(self, file: Any) -> None:
+        """Write a pickle of the host copy to a file."""
         self.to_numpy().dump(file)
 
     def dumps(self) -> bytes:
+        """A pickle of the host copy."""
         return self.to_numpy().dumps()
 
     def __bool__(self) -> bool:
@@ -312,6 +340,7 @@ class GpuArray:
         return dispatch.call(np.ndarray.astype, (self, dtype), options)
 
     def copy(self, order: str = "C") -> GpuArray:
+        """A new array on the same device with the same values."""
         return convert.cast(self, self.dtype, order)
 
     def __copy__(self) -> GpuArray:
@@ -321,6 +350,7 @@ class GpuArray:
         return self.copy("K")
 
     def view(self, dtype: DTypeLike | None = None, type: Any = None) -> GpuArray:
+        """The same memory, read as `dtype`."""
         if isinstance(dtype, builtins.type) and issubclass(dtype, GpuArray | np.ndarray):
             dtype, type = None, dtype
         if type not in (None, GpuArray):
@@ -328,18 +358,23 @@ class GpuArray:
         return views.retyped(self, self.dtype if dtype is None else np.dtype(dtype))
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> GpuArray:
+        """The same elements in a new shape: a view where the strides allow it."""
         return views.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy)
 
     def transpose(self, *axes: Any) -> GpuArray:
+        """A view with the axes in this order, or reversed."""
         return views.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
     def ravel(self, order: str = "C") -> GpuArray:
+        """The elements along one axis: a view if they are contiguous."""
         return views.ravel(self, order)
 
     def flatten(self, order: str = "C") -> GpuArray:
+        """A copy of the elements along one axis."""
         return self.ravel(order).copy()
 
     def byteswap(self, inplace: bool = False) -> GpuArray:
+        """The array with the bytes of each element reversed."""
         swapped = views.byteswapped(self)
         if inplace:
             self[...] = swapped
@@ -348,58 +383,93 @@ class GpuArray:
     # Writes
 
     def fill(self, value: Any) -> None:
+        """Set every element to `value`."""
         self[...] = writes.as_element(value, self.dtype)
 
     def sort(self, axis: int = -1, *args: Any, **kwargs: Any) -> None:
+        """Sort in place along an axis."""
         self[...] = np.sort(self, operator.index(axis), *args, **kwargs)
 
     def partition(self, kth: Any, axis: int = -1, *args: Any, **kwargs: Any) -> None:
+        """Rearrange in place, so that element `kth` stands where a sort would put it."""
         self[...] = np.partition(self, kth, operator.index(axis), *args, **kwargs)
 
     def setflags(self, write: bool | None = None) -> None:
+        """Allow or forbid writes."""
         if write is not None:
             self.flags.writeable = write
 
-    # Methods that are NumPy's functions
+    # Methods that are NumPy's functions. The strings are for editors, which run no code.
 
     all = _routine(np.all)
+    """Whether every element is true, as `numpy.all`."""
     any = _routine(np.any)
+    """Whether some element is true, as `numpy.any`."""
     argmax = _routine(np.argmax)
+    """Where the largest element is, as `numpy.argmax`."""
     argmin = _routine(np.argmin)
+    """Where the smallest element is, as `numpy.argmin`."""
     argpartition = _routine(np.argpartition)
+    """The indices that would partition the array, as `numpy.argpartition`."""
     argsort = _routine(np.argsort)
+    """The indices that would sort the array, as `numpy.argsort`."""
     choose = _routine(np.choose)
+    """For each element, the choice that it numbers, as `numpy.choose`."""
     cumprod = _routine(np.cumprod)
+    """The running product, as `numpy.cumprod`."""
     cumsum = _routine(np.cumsum)
+    """The running sum, as `numpy.cumsum`."""
     diagonal = _routine(np.diagonal)
+    """A read-only view of a diagonal, as `numpy.diagonal`."""
     dot = _routine(np.dot)
+    """The product with another vector or matrix, as `numpy.dot`."""
     max = _routine(np.max)
+    """The largest element, as `numpy.max`."""
     mean = _routine(np.mean)
+    """The average, as `numpy.mean`."""
     min = _routine(np.min)
+    """The smallest element, as `numpy.min`."""
     nonzero = _routine(np.nonzero)
+    """The indices of the elements that are not zero, as `numpy.nonzero`."""
     prod = _routine(np.prod)
+    """The product of the elements, as `numpy.prod`."""
     put = _routine(np.put)
+    """Set the elements at flat indices, as `numpy.put`."""
     repeat = _routine(np.repeat)
+    """Each element several times over, as `numpy.repeat`."""
     round = _routine(np.round)
+    """The elements, rounded to some decimals, as `numpy.round`."""
     searchsorted = _routine(np.searchsorted)
+    """Where values belong in this sorted array, as `numpy.searchsorted`."""
     squeeze = _routine(np.squeeze)
+    """A view without the axes of length 1, as `numpy.squeeze`."""
     std = _routine(np.std)
+    """The standard deviation, as `numpy.std`."""
     sum = _routine(np.sum)
+    """The sum of the elements, as `numpy.sum`."""
     swapaxes = _routine(np.swapaxes)
+    """A view with two axes swapped, as `numpy.swapaxes`."""
     take = _routine(np.take)
+    """The elements at indices along an axis, as `numpy.take`."""
     trace = _routine(np.trace)
+    """The sum of a diagonal, as `numpy.trace`."""
     var = _routine(np.var)
+    """The variance, as `numpy.var`."""
 
     def clip(self, min: Any = None, max: Any = None, out: Any = None, **kwargs: Any) -> Any:
+        """The elements, limited to the range from `min` to `max`."""
         return np.clip(self, min, max, out=out, **kwargs)
 
     def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Any:
+        """The slices along an axis for which `condition` is true."""
         return np.compress(condition, self, axis, out)
 
     def conjugate(self) -> Any:
+        """The complex conjugates."""
         return np.conjugate(self) if self.dtype.kind == "c" else self
 
     conj = conjugate
+    """Another name for `conjugate`."""
 
     # Protocols
 

@@ -203,5 +203,11 @@ def _range(item: slice) -> GpuArray:
     return dispatch.call(np.arange, (start, stop, step), {})
 
 
-mgrid, ogrid = Grid(sparse=False), Grid(sparse=True)
-r_, c_ = Concatenator(0, 1, -1), Concatenator(-1, 2, 0)
+mgrid = Grid(sparse=False)
+"""`mgrid[0:2, 0:3]` is the coordinates of every point of a grid, stacked along a first axis."""
+ogrid = Grid(sparse=True)
+"""`ogrid[0:2, 0:3]` is the coordinates along each axis of a grid, shaped to broadcast."""
+r_ = Concatenator(0, 1, -1)
+"""`r_[x, 0, 1:5]` joins arrays, numbers and ranges along the first axis."""
+c_ = Concatenator(-1, 2, 0)
+"""`c_[x, y]` joins arrays along the last axis, with vectors as columns."""
