@@ -12,52 +12,6 @@ from typing import Any
 from clarray.core import GpuArray
 from clarray.namespace import Ufunc
 def __getattr__(name: str) -> Any: ...
-if sys.platform == "none":  # checkers skip this; Jedi finds the docstrings here
-    from numpy import (
-    all as all, allclose as allclose, amax as amax, amin as amin, angle as angle, any as any, append
-    as append, apply_along_axis as apply_along_axis, apply_over_axes as apply_over_axes, argmax as
-    argmax, argmin as argmin, argpartition as argpartition, argwhere as argwhere, around as around,
-    array_equal as array_equal, array_equiv as array_equiv, array_split as array_split,
-    asarray_chkfinite as asarray_chkfinite, atleast_1d as atleast_1d, atleast_2d as atleast_2d,
-    atleast_3d as atleast_3d, average as average, block as block, broadcast_arrays as
-    broadcast_arrays, broadcast_to as broadcast_to, choose as choose, clip as clip, column_stack as
-    column_stack, common_type as common_type, compress as compress, convolve as convolve, copy as
-    copy, corrcoef as corrcoef, correlate as correlate, count_nonzero as count_nonzero, cov as cov,
-    cross as cross, cumprod as cumprod, cumsum as cumsum, cumulative_prod as cumulative_prod,
-    cumulative_sum as cumulative_sum, delete as delete, diag as diag, diag_indices_from as
-    diag_indices_from, diagflat as diagflat, diagonal as diagonal, diff as diff, digitize as
-    digitize, dsplit as dsplit, dstack as dstack, ediff1d as ediff1d, einsum as einsum, einsum_path
-    as einsum_path, expand_dims as expand_dims, extract as extract, fill_diagonal as fill_diagonal,
-    fix as fix, flatnonzero as flatnonzero, flip as flip, fliplr as fliplr, flipud as flipud,
-    gradient as gradient, histogram as histogram, histogram2d as histogram2d, histogram_bin_edges as
-    histogram_bin_edges, histogramdd as histogramdd, hsplit as hsplit, hstack as hstack, i0 as i0,
-    imag as imag, insert as insert, interp as interp, intersect1d as intersect1d, isclose as
-    isclose, iscomplex as iscomplex, iscomplexobj as iscomplexobj, isin as isin, isneginf as
-    isneginf, isposinf as isposinf, isreal as isreal, isrealobj as isrealobj, isscalar as isscalar,
-    ix_ as ix_, kron as kron, mask_indices as mask_indices, matrix_transpose as matrix_transpose,
-    max as max, mean as mean, median as median, meshgrid as meshgrid, min as min, moveaxis as
-    moveaxis, nan_to_num as nan_to_num, nanargmax as nanargmax, nanargmin as nanargmin, nancumprod
-    as nancumprod, nancumsum as nancumsum, nanmax as nanmax, nanmean as nanmean, nanmedian as
-    nanmedian, nanmin as nanmin, nanpercentile as nanpercentile, nanprod as nanprod, nanquantile as
-    nanquantile, nanstd as nanstd, nansum as nansum, nanvar as nanvar, ndim as ndim, nonzero as
-    nonzero, ones_like as ones_like, outer as outer, pad as pad, partition as partition, percentile
-    as percentile, permute_dims as permute_dims, piecewise as piecewise, place as place, poly as
-    poly, polyadd as polyadd, polyder as polyder, polydiv as polydiv, polyfit as polyfit, polyint as
-    polyint, polymul as polymul, polysub as polysub, polyval as polyval, prod as prod, ptp as ptp,
-    put as put, put_along_axis as put_along_axis, quantile as quantile, ravel as ravel, real as
-    real, real_if_close as real_if_close, repeat as repeat, require as require, reshape as reshape,
-    resize as resize, roll as roll, rollaxis as rollaxis, roots as roots, rot90 as rot90, round as
-    round, row_stack as row_stack, save as save, savetxt as savetxt, savez as savez,
-    savez_compressed as savez_compressed, searchsorted as searchsorted, select as select, setdiff1d
-    as setdiff1d, setxor1d as setxor1d, shape as shape, sinc as sinc, size as size, sort_complex as
-    sort_complex, split as split, squeeze as squeeze, stack as stack, std as std, sum as sum,
-    swapaxes as swapaxes, take as take, take_along_axis as take_along_axis, tensordot as tensordot,
-    tile as tile, trace as trace, transpose as transpose, trapezoid as trapezoid, tril as tril,
-    tril_indices_from as tril_indices_from, trim_zeros as trim_zeros, triu as triu,
-    triu_indices_from as triu_indices_from, union1d as union1d, unique as unique, unique_all as
-    unique_all, unique_counts as unique_counts, unique_inverse as unique_inverse, unique_values as
-    unique_values, unstack as unstack, unwrap as unwrap, vander as vander, var as var, vsplit as
-    vsplit, vstack as vstack, zeros_like as zeros_like)
 from numpy import (
     False_, ScalarType, True_, asmatrix, base_repr, binary_repr, bmat, bool, bool_, broadcast,
     broadcast_shapes, busday_count, busday_offset, busdaycalendar, byte, bytes_, cdouble, character,
@@ -87,7 +41,7 @@ from .runtime.device import Device
 from .runtime.discovery import devices, set_device
 from .runtime.errors import HostFallbackWarning, NoDeviceError
 from .runtime.profiling import profile
-__version__ = '0.1.0'
+__version__: str
 __array_api_version__ = API_VERSIONS[-1]
 ndarray = GpuArray
 abs: Ufunc
@@ -568,6 +522,52 @@ def vstack(tup, *, dtype=None, casting='same_kind') -> Any: ...
 def where(condition, x=None, y=None, /) -> Any: "NumPy's `where`, for device arrays."
 def zeros(shape, dtype=None, order='C', *, device=None, like=None) -> GpuArray: 'NumPy\'s `zeros`, for device arrays.\n\ndevice: A Device, an index, "gpu", "cpu" or part of a name.'
 def zeros_like(a, dtype=None, order='K', subok=True, shape=None, *, device=None) -> GpuArray: ...
+if sys.platform == "none":  # checkers skip this; Jedi finds the docstrings here
+    from numpy import (
+    all as all, allclose as allclose, amax as amax, amin as amin, angle as angle, any as any, append
+    as append, apply_along_axis as apply_along_axis, apply_over_axes as apply_over_axes, argmax as
+    argmax, argmin as argmin, argpartition as argpartition, argwhere as argwhere, around as around,
+    array_equal as array_equal, array_equiv as array_equiv, array_split as array_split,
+    asarray_chkfinite as asarray_chkfinite, atleast_1d as atleast_1d, atleast_2d as atleast_2d,
+    atleast_3d as atleast_3d, average as average, block as block, broadcast_arrays as
+    broadcast_arrays, broadcast_to as broadcast_to, choose as choose, clip as clip, column_stack as
+    column_stack, common_type as common_type, compress as compress, convolve as convolve, copy as
+    copy, corrcoef as corrcoef, correlate as correlate, count_nonzero as count_nonzero, cov as cov,
+    cross as cross, cumprod as cumprod, cumsum as cumsum, cumulative_prod as cumulative_prod,
+    cumulative_sum as cumulative_sum, delete as delete, diag as diag, diag_indices_from as
+    diag_indices_from, diagflat as diagflat, diagonal as diagonal, diff as diff, digitize as
+    digitize, dsplit as dsplit, dstack as dstack, ediff1d as ediff1d, einsum as einsum, einsum_path
+    as einsum_path, expand_dims as expand_dims, extract as extract, fill_diagonal as fill_diagonal,
+    fix as fix, flatnonzero as flatnonzero, flip as flip, fliplr as fliplr, flipud as flipud,
+    gradient as gradient, histogram as histogram, histogram2d as histogram2d, histogram_bin_edges as
+    histogram_bin_edges, histogramdd as histogramdd, hsplit as hsplit, hstack as hstack, i0 as i0,
+    imag as imag, insert as insert, interp as interp, intersect1d as intersect1d, isclose as
+    isclose, iscomplex as iscomplex, iscomplexobj as iscomplexobj, isin as isin, isneginf as
+    isneginf, isposinf as isposinf, isreal as isreal, isrealobj as isrealobj, isscalar as isscalar,
+    ix_ as ix_, kron as kron, mask_indices as mask_indices, matrix_transpose as matrix_transpose,
+    max as max, mean as mean, median as median, meshgrid as meshgrid, min as min, moveaxis as
+    moveaxis, nan_to_num as nan_to_num, nanargmax as nanargmax, nanargmin as nanargmin, nancumprod
+    as nancumprod, nancumsum as nancumsum, nanmax as nanmax, nanmean as nanmean, nanmedian as
+    nanmedian, nanmin as nanmin, nanpercentile as nanpercentile, nanprod as nanprod, nanquantile as
+    nanquantile, nanstd as nanstd, nansum as nansum, nanvar as nanvar, ndim as ndim, nonzero as
+    nonzero, ones_like as ones_like, outer as outer, pad as pad, partition as partition, percentile
+    as percentile, permute_dims as permute_dims, piecewise as piecewise, place as place, poly as
+    poly, polyadd as polyadd, polyder as polyder, polydiv as polydiv, polyfit as polyfit, polyint as
+    polyint, polymul as polymul, polysub as polysub, polyval as polyval, prod as prod, ptp as ptp,
+    put as put, put_along_axis as put_along_axis, quantile as quantile, ravel as ravel, real as
+    real, real_if_close as real_if_close, repeat as repeat, require as require, reshape as reshape,
+    resize as resize, roll as roll, rollaxis as rollaxis, roots as roots, rot90 as rot90, round as
+    round, row_stack as row_stack, save as save, savetxt as savetxt, savez as savez,
+    savez_compressed as savez_compressed, searchsorted as searchsorted, select as select, setdiff1d
+    as setdiff1d, setxor1d as setxor1d, shape as shape, sinc as sinc, size as size, sort_complex as
+    sort_complex, split as split, squeeze as squeeze, stack as stack, std as std, sum as sum,
+    swapaxes as swapaxes, take as take, take_along_axis as take_along_axis, tensordot as tensordot,
+    tile as tile, trace as trace, transpose as transpose, trapezoid as trapezoid, tril as tril,
+    tril_indices_from as tril_indices_from, trim_zeros as trim_zeros, triu as triu,
+    triu_indices_from as triu_indices_from, union1d as union1d, unique as unique, unique_all as
+    unique_all, unique_counts as unique_counts, unique_inverse as unique_inverse, unique_values as
+    unique_values, unstack as unstack, unwrap as unwrap, vander as vander, var as var, vsplit as
+    vsplit, vstack as vstack, zeros_like as zeros_like)
 __all__ = [
     'Device', 'False_', 'GpuArray', 'HostFallbackWarning', 'NoDeviceError', 'ScalarType', 'True_',
     '__array_namespace_info__', 'abs', 'absolute', 'acos', 'acosh', 'activations', 'add', 'all',

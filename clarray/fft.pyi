@@ -8,11 +8,6 @@ from typing import Any
 from clarray.core import GpuArray
 from clarray.namespace import Ufunc
 def __getattr__(name: str) -> Any: ...
-if sys.platform == "none":  # checkers skip this; Jedi finds the docstrings here
-    from numpy.fft import (
-    fft as fft, fft2 as fft2, fftn as fftn, fftshift as fftshift, hfft as hfft, ifft as ifft, ifft2
-    as ifft2, ifftn as ifftn, ifftshift as ifftshift, ihfft as ihfft, irfft as irfft, irfft2 as
-    irfft2, irfftn as irfftn, rfft as rfft, rfft2 as rfft2, rfftn as rfftn)
 from . import namespace
 def fft(a, n=None, axis=-1, norm=None, out=None) -> Any: ...
 def fft2(a, s=None, axes=..., norm=None, out=None) -> Any: ...
@@ -32,6 +27,11 @@ def rfft(a, n=None, axis=-1, norm=None, out=None) -> Any: ...
 def rfft2(a, s=None, axes=..., norm=None, out=None) -> Any: ...
 def rfftfreq(n, d=1.0, device=None) -> Any: 'NumPy\'s `rfftfreq`, for device arrays.\n\ndevice: A Device, an index, "gpu", "cpu" or part of a name.'
 def rfftn(a, s=None, axes=None, norm=None, out=None) -> Any: ...
+if sys.platform == "none":  # checkers skip this; Jedi finds the docstrings here
+    from numpy.fft import (
+    fft as fft, fft2 as fft2, fftn as fftn, fftshift as fftshift, hfft as hfft, ifft as ifft, ifft2
+    as ifft2, ifftn as ifftn, ifftshift as ifftshift, ihfft as ihfft, irfft as irfft, irfft2 as
+    irfft2, irfftn as irfftn, rfft as rfft, rfft2 as rfft2, rfftn as rfftn)
 __all__ = [
     'fft', 'fft2', 'fftfreq', 'fftn', 'fftshift', 'hfft', 'ifft', 'ifft2', 'ifftn', 'ifftshift',
     'ihfft', 'irfft', 'irfft2', 'irfftn', 'rfft', 'rfft2', 'rfftfreq', 'rfftn']

@@ -8,15 +8,6 @@ from typing import Any
 from clarray.core import GpuArray
 from clarray.namespace import Ufunc
 def __getattr__(name: str) -> Any: ...
-if sys.platform == "none":  # checkers skip this; Jedi finds the docstrings here
-    from numpy.linalg import (
-    cholesky as cholesky, cond as cond, cross as cross, det as det, diagonal as diagonal, eig as
-    eig, eigh as eigh, eigvals as eigvals, eigvalsh as eigvalsh, inv as inv, lstsq as lstsq, matmul
-    as matmul, matrix_norm as matrix_norm, matrix_power as matrix_power, matrix_rank as matrix_rank,
-    matrix_transpose as matrix_transpose, multi_dot as multi_dot, norm as norm, outer as outer, pinv
-    as pinv, qr as qr, slogdet as slogdet, solve as solve, svd as svd, svdvals as svdvals, tensordot
-    as tensordot, tensorinv as tensorinv, tensorsolve as tensorsolve, trace as trace, vecdot as
-    vecdot, vector_norm as vector_norm)
 from numpy.linalg import (
     LinAlgError)
 from . import namespace
@@ -51,6 +42,15 @@ def tensorsolve(a, b, axes=None) -> Any: ...
 def trace(x, /, *, offset=0, dtype=None) -> Any: ...
 def vecdot(x1, x2, /, *, axis=-1) -> Any: ...
 def vector_norm(x, /, *, axis=None, keepdims=False, ord=2) -> Any: ...
+if sys.platform == "none":  # checkers skip this; Jedi finds the docstrings here
+    from numpy.linalg import (
+    cholesky as cholesky, cond as cond, cross as cross, det as det, diagonal as diagonal, eig as
+    eig, eigh as eigh, eigvals as eigvals, eigvalsh as eigvalsh, inv as inv, lstsq as lstsq, matmul
+    as matmul, matrix_norm as matrix_norm, matrix_power as matrix_power, matrix_rank as matrix_rank,
+    matrix_transpose as matrix_transpose, multi_dot as multi_dot, norm as norm, outer as outer, pinv
+    as pinv, qr as qr, slogdet as slogdet, solve as solve, svd as svd, svdvals as svdvals, tensordot
+    as tensordot, tensorinv as tensorinv, tensorsolve as tensorsolve, trace as trace, vecdot as
+    vecdot, vector_norm as vector_norm)
 __all__ = [
     'LinAlgError', 'cholesky', 'cond', 'cross', 'det', 'diagonal', 'eig', 'eigh', 'eigvals',
     'eigvalsh', 'inv', 'lstsq', 'matmul', 'matrix_norm', 'matrix_power', 'matrix_rank',

@@ -170,7 +170,9 @@ def _signature(function: Function) -> inspect.Signature:
         numpys = inspect.signature(function)
     except ValueError:  # some compiled functions have none
         numpys = inspect.signature(lambda *args, **kwargs: None)
-    added = [each for name, each in _added_keywords(function).items() if name not in numpys.parameters]
+    added = [
+        each for name, each in _added_keywords(function).items() if name not in numpys.parameters
+    ]
     parameters = sorted([*numpys.parameters.values(), *added], key=lambda each: each.kind)
     return numpys.replace(parameters=parameters)
 

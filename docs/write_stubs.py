@@ -51,6 +51,10 @@ def parameters(function):
         is_shown = default is parameter.empty or isinstance(default, int | float | str | None)
         return parameter.replace(annotation=parameter.empty, default=default if is_shown else ...)
 
+    numpys = function.__wrapped__
+    if not inspect.isfunction(inspect.unwrap(numpys)) and numpys in IMPLEMENTATIONS:
+        ours = IMPLEMENTATIONS[numpys]  # a compiled function may take more than it declares
+        function = function if inspect.getfullargspec(ours).varargs else ours
     listed = map(plain, inspect.signature(function).parameters.values())
     return str(inspect.Signature(list(listed))).replace("=Ellipsis", "=...")
 

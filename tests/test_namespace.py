@@ -33,10 +33,11 @@ def test_unknown_names():
 
 
 def test_submodules_import_in_every_way():
-    import clarray.linalg
-    from clarray.fft import fft
     from clarray.lib.stride_tricks import sliding_window_view
     from clarray.typing import NDArray
+
+    import clarray.linalg
+    from clarray.fft import fft
 
     assert clarray.linalg.LinAlgError is np.linalg.LinAlgError
     assert fft is ca.fft.fft

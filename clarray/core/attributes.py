@@ -105,7 +105,7 @@ def text(array: GpuArray, style: Callable[[Any], str]) -> str:
     edge, threshold = options["edgeitems"], options["threshold"]
     summarised = array.size > threshold
     host = _corners(array, edge) if summarised else array._host_value()
-    with np.printoptions(threshold=0 if summarised else threshold):
+    with np.printoptions(threshold=0 if summarised else threshold, formatter=options["formatter"]):
         if style is str:
             return str(host)
         body = np.array2string(np.asarray(host), separator=", ", prefix="GpuArray(", suffix=",")

@@ -565,4 +565,14 @@ _new = object.__new__
 
 # These modules build arrays, so they load once the class exists.
 from . import (  # noqa: E402
-    attributes, convert, dispatch, fallback, indexing, pickling, storage, ufuncs, views, writes)
+    attributes,
+    convert,
+    dispatch,
+    fallback,
+    indexing,
+    pickling,
+    storage,
+    ufuncs,
+    views,
+    writes,
+)

@@ -128,13 +128,19 @@ HOST_VERSIONS.update(dict.fromkeys((np.astype, np.ndarray.astype), _astype_on_ho
 
 @implements(np.astype)
 def astype(
-    x: Any, dtype: Any, /, *, copy: bool = True, device: DeviceLike = None, **policy: Any
+    x: Any,
+    dtype: Any,
+    /,
+    *,
+    copy: bool = True,
+    device: DeviceLike = None,
+    overflow: Any = None,
+    rounding: Any = None,
 ) -> Any:
-    """`x` as `dtype`. It also takes `overflow=` and `rounding=`."""
     on_device = (
         x if isinstance(x, GpuArray) and device is None else convert.asarray(x, device=device)
     )
-    return on_device.astype(dtype, copy=copy, **policy)
+    return on_device.astype(dtype, copy=copy, overflow=overflow, rounding=rounding)
 
 
 @implements(np.copyto)
