@@ -63,7 +63,7 @@ def any(a, axis=None, out=None, keepdims=..., *, where=...) -> Any: ...
 def append(arr, values, axis=None) -> Any: ...
 def apply_along_axis(func1d, axis, arr, *args, **kwargs) -> Any: ...
 def apply_over_axes(func, a, axes) -> Any: ...
-def arange(start_or_stop, /, stop=None, step=1, *, dtype=None, device=None, like=None) -> GpuArray: 'NumPy\'s `arange`, for device arrays.\n\ndevice: A Device, an index, "gpu", "cpu" or part of a name.'
+def arange(start=None, stop=None, step=None, dtype=None, *, device=None, like=None) -> GpuArray: 'NumPy\'s `arange`, for device arrays.\n\ndevice: A Device, an index, "gpu", "cpu" or part of a name.'
 arccos: Ufunc
 "NumPy's `arccos`, for device arrays."
 arccosh: Ufunc
@@ -98,7 +98,7 @@ asin: Ufunc
 "NumPy's `arcsin`, for device arrays."
 asinh: Ufunc
 "NumPy's `arcsinh`, for device arrays."
-def astype(x, dtype, /, *, copy=True, device=None) -> Any: 'NumPy\'s `astype`, for device arrays.\n\ndevice: A Device, an index, "gpu", "cpu" or part of a name.'
+def astype(x, dtype, /, *, copy=True, device=None, overflow=None, rounding=None) -> Any: 'NumPy\'s `astype`, for device arrays.\n\noverflow: "wrap" (the default) or "saturate", for an integer result that does not fit.\nrounding: "half_even", "half_up", "half_away", "toward_zero", "floor" or "ceil".\ndevice: A Device, an index, "gpu", "cpu" or part of a name.'
 atan: Ufunc
 "NumPy's `arctan`, for device arrays."
 atan2: Ufunc
