@@ -13,19 +13,25 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-_GO_BETWEENS = ("clarray.", "numpy.")
-_CONVERT_REPEATEDLY = ("matplotlib.", "mpl_toolkits.", "pandas.")
+_GO_BETWEENS = ("clarray", "numpy")
+_CONVERT_REPEATEDLY = ("matplotlib", "mpl_toolkits", "pandas")
 # They keep what `np.asarray` gives them or use it as scratch space, and have no output argument.
 _WRITE_ONLY_TO_THEIR_COPY = ("pandas.", "scipy.fft.", "scipy.signal.")
 
 
-def _is_in(frame: FrameType, packages: tuple[str, ...]) -> bool:
-    return f"{frame.f_globals.get('__name__')}.".startswith(packages)
+def _module(frame: FrameType) -> str:
+    return frame.f_globals.get("__name__") or ""
+
+
+def _package(frame: FrameType) -> str:
+    return _module(frame).partition(".")[0]
 
 
 def _caller() -> FrameType:
-    frame = sys._getframe(1)
-    while frame.f_back and _is_in(frame, _GO_BETWEENS):
+    """Who called the clarray function that asks, directly or through NumPy."""
+    asking = sys._getframe(2)
+    frame = asking.f_back or asking
+    while _package(frame) in _GO_BETWEENS and frame.f_back:
         frame = frame.f_back
     return frame
 
@@ -41,20 +47,25 @@ class HiddenFromXarray:
         self._method = method
 
     def __get__(self, array: object, owner: type | None = None) -> Callable[..., Any]:
-        if _is_in(sys._getframe(1), ("xarray.",)):
+        if _package(sys._getframe(1)) == "xarray":
             raise AttributeError(self._method.__name__)
         return self._method.__get__(array, owner)
+
+
+def takes_scalars_for_arrays() -> bool:
+    """Whether the caller writes to any 0-d result, as the Array API allows."""
+    return _package(_caller()) in ("scipy", "sklearn", "xarray")
 
 
 def applies_own_strides() -> bool:
     """Whether `__array__` was called by `as_strided`, which NumPy does not dispatch."""
     frame = sys._getframe(1).f_back
-    return bool(frame and frame.f_code.co_name == "as_strided" and _is_in(frame, ("numpy.",)))
+    return bool(frame and frame.f_code.co_name == "as_strided" and _package(frame) == "numpy")
 
 
 def owns_its_copy() -> bool:
     """Whether a write by the caller to a host copy cannot be meant for the device array."""
-    return _is_in(_caller(), _WRITE_ONLY_TO_THEIR_COPY)
+    return _module(_caller()).startswith(_WRITE_ONLY_TO_THEIR_COPY)
 
 
 def downloads_of_this_call() -> dict[Any, NDArray[Any]] | None:
@@ -63,11 +74,11 @@ def downloads_of_this_call() -> dict[Any, NDArray[Any]] | None:
     It lies among the locals of the function that the user called, and so goes when that returns.
     """
     entry = _caller()
-    if not _is_in(entry, _CONVERT_REPEATEDLY):
+    if _package(entry) not in _CONVERT_REPEATEDLY:
         return None
     frame = entry.f_back
-    while frame and _is_in(frame, _CONVERT_REPEATEDLY + _GO_BETWEENS):
-        if _is_in(frame, _CONVERT_REPEATEDLY):
+    while frame and _package(frame) in _CONVERT_REPEATEDLY + _GO_BETWEENS:
+        if _package(frame) in _CONVERT_REPEATEDLY:
             entry = frame
         frame = frame.f_back
     return entry.f_locals.setdefault("<clarray downloads>", {})

@@ -14,7 +14,7 @@ from ..graph.layout import Layout, ghost
 from ..graph.node import view
 from ..graph.pending import Cell
 from ..runtime.errors import NotOnDevice
-from . import dispatch, views, writes
+from . import callers, dispatch, views, writes
 from .gpuarray import SCALAR, GpuArray, wrap
 
 _PLAIN = frozenset((int, type(None)))
@@ -75,8 +75,10 @@ def get_item(array: GpuArray, key: Any) -> Any:
 
 
 def set_item(array: GpuArray, key: Any, value: Any) -> None:
-    if array._flags & SCALAR and type(key) is GpuArray and key.dtype == bool:
-        # The Array API has no scalars, so SciPy writes `result[is_invalid] = nan` to any result.
+    # The Array API has no scalars, so its users write `result[is_invalid] = nan` to any result.
+    if array._flags & SCALAR and (
+        (type(key) is GpuArray and key.dtype == bool) or callers.takes_scalars_for_arrays()
+    ):
         changed = array[...]
         changed[key] = value
         array._cell, array._offset = changed._cell, changed._offset

@@ -74,6 +74,15 @@ def test_assignment(key):
     check(assign)
 
 
+def test_assignment_to_a_reduction():
+    def assign(a, n):
+        total = a.sum()
+        total[...] = total / 2
+        return [total]
+
+    check(assign)
+
+
 def test_the_date_of_a_maximum():
     with pytest.warns(ca.HostFallbackWarning, match="datetime64"):
         dates = labelled(ca.asarray(DATA)).idxmax("t")
