@@ -36,7 +36,7 @@ def run(pattern: str, wanted_peers: list[str] | None) -> report.Run:
         row for row in all_rows(device.is_gpu) if re.search(pattern, f"{row.group}: {row.name}")
     ]
     nbytes = 256 << 20 if device.is_gpu else 64 << 20
-    bandwidth, figures = measure.copy_bandwidth(own, nbytes), []
+    bandwidth, figures = device.copy_bandwidth, []
     workers = os.cpu_count() or 1
     with ThreadPoolExecutor(workers) as threads:  # they rest while anything is timed
         for start in range(0, len(rows), workers):

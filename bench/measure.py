@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pyopencl as cl
 
 import clarray as ca
 
@@ -92,17 +91,6 @@ def run_row(
             figures["bytes"] = sum(array.nbytes for array in (*read, *outputs))
         del arrays, results
     return figures, outputs
-
-
-def copy_bandwidth(library: Clarray, nbytes: int) -> float:
-    """Bytes read plus written a second, by the driver's own buffer copy."""
-    queue, (source, target) = library.device.queue, map(library.device.pool.allocate, [nbytes] * 2)
-    cl.enqueue_copy(queue, source.buffer, data(nbytes, "u1"))
-
-    def copy() -> None:
-        cl.enqueue_copy(queue, target.buffer, source.buffer, byte_count=nbytes)
-
-    return 2 * nbytes / seconds_per_call(copy, lambda _: queue.finish())
 
 
 def transfer_rows(libraries: list[Library], nbytes: int) -> list[dict[str, Any]]:

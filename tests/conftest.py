@@ -51,3 +51,16 @@ def either_kernel_form(request, use_traits):
     if discovery.default_device().traits.gpu and not gpu:
         pytest.skip("this device takes only the GPU form")
     use_traits(gpu=gpu)
+
+
+@pytest.fixture
+def small_device():
+    """A function that makes a device of its own, with so much memory and so large a buffer."""
+
+    def make(capacity, largest_block):
+        device = ca.Device(discovery.default_device().handle, 99)
+        device.pool.capacity = capacity
+        device.pool.largest_block = largest_block
+        return device
+
+    return make

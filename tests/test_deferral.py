@@ -1,7 +1,5 @@
 """Deferral never shows: an expression keeps the values that its operands had."""
 
-import itertools
-
 import numpy as np
 import pytest
 
@@ -98,15 +96,6 @@ def test_an_assigned_array_stays_its_own():
         check(program, sample(size))
 
 
-def test_a_chain_deeper_than_pythons_stack():
-    def program(x):
-        for step in range(3000):
-            x = x * 3 + step
-        return x
-
-    check(program, sample(10, "i4"))
-
-
 def test_a_pending_array_is_assigned_to_its_own_reverse():
     def reverse(x):
         x = x + 1
@@ -116,20 +105,12 @@ def test_a_pending_array_is_assigned_to_its_own_reverse():
     check(reverse, sample(1000))
 
 
-@pytest.mark.parametrize("interrupted", range(4))
-def test_an_interrupted_write_changes_nothing(monkeypatch, interrupted):
-    host = sample(40, "i4")
-    x = ca.asarray(host) + 1
-    reader, value = x * 2, x[:-1] - x.max()
-    launches, launch = itertools.count(), x.device.launch
-
-    def interrupt(*args):
-        if next(launches) == interrupted:
-            raise KeyboardInterrupt
-        launch(*args)
-
-    monkeypatch.setattr(x.device, "launch", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        x[1:] = value
-    host += 1
-    assert_same((x, reader, value), (host, host * 2, host[:-1] - host.max()))
+def test_a_write_does_not_evaluate_a_far_larger_reader():
+    host = sample(3000)
+    x = ca.asarray(host)
+    table = x[:, None] * x
+    with ca.profile() as counts:
+        x[0] = 5
+        x[np.array([1, 2])] = 6
+    assert sum(kernel.bytes_moved for kernel in counts.kernels.values()) < table.nbytes / 100
+    assert_same((table, x[:4]), (host[:, None] * host, np.float32([5, 6, 6, host[3]])))

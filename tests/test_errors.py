@@ -92,19 +92,6 @@ def test_numpys_error_and_no_change(statement):
     assert_same(x, host)
 
 
-@pytest.mark.parametrize("value", [["a"], [None], np.array([1], "M8[s]"), np.zeros(1, "i4,f4")])
-def test_an_unsupported_dtype_is_named(value):
-    with pytest.raises(TypeError, match="cannot hold dtype"):
-        ca.asarray(value)
-
-
-@pytest.mark.parametrize("make", [ca.empty, ca.zeros, lambda shape: np.tile(ca.ones(1), shape)])
-def test_an_array_too_large_for_the_device_is_refused(make):
-    with pytest.raises(MemoryError, match="Unable to allocate"):
-        ca.evaluate(make((1 << 20, 1 << 20)))
-    assert_same(ca.ones(3) + 1, np.full(3, 2.0))
-
-
 def test_a_negative_exponent_outside_the_mask_is_no_error():
     check(lambda x: np.power(x, x - 2, out=x, where=x > 2), np.arange(6))
     x = ca.asarray(np.arange(6))

@@ -72,7 +72,7 @@ def test_views_stay_views():
 
 
 def test_results_that_the_device_cannot_hold_stay_on_the_host():
-    np.testing.assert_array_equal(ca.asarray([1, 2]).astype(str), ["1", "2"])
+    assert np.where(ca.asarray([1, 2]) > 1, "many", "one").tolist() == ["one", "many"]
     days = np.datetime64("2020-01-01") + ca.asarray([1, 2])
     assert days.astype(str).tolist() == ["2020-01-02", "2020-01-03"]
 

@@ -1,6 +1,7 @@
 """Host arrays as users have them."""
 
 import array
+import re
 
 import numpy as np
 import pytest
@@ -66,9 +67,69 @@ def test_a_memory_map(tmp_path):
     assert_same(ca.asarray(HOST) + mapped, HOST * 2)
 
 
-def test_a_mask_is_not_dropped_in_silence():
+MASKED = np.ma.array([1, 0], mask=[True, False])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ca.asarray(MASKED),
+        lambda: ca.array([[MASKED], [MASKED]]),
+        lambda: ca.array([ca.ones(2), MASKED]),
+        lambda: ca.array([1.0, np.ma.masked]),
+        lambda: ca.full(2, np.ma.masked),
+        lambda: ca.full_like(ca.ones(2), MASKED),
+    ],
+)
+def test_an_array_with_a_mask_is_refused(make):
     with pytest.raises(TypeError, match="mask"):
-        ca.asarray(np.ma.array([1, 2], mask=[True, False]))
+        make()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [lambda x: x + [MASKED], lambda x: x[MASKED], lambda x: np.dot(x, MASKED)],  # noqa: RUF005
+)
+def test_where_numpy_drops_a_mask_there_is_a_warning(use):
+    with pytest.warns(ca.HostFallbackWarning, match="mask"):
+        result = use(ca.asarray(HOST[0, :2]))
+    np.testing.assert_array_equal(result, use(HOST[0, :2]))
+
+
+@pytest.mark.parametrize("dtype", ["U2", "S2", "O", "M8[s]", "m8[s]", "i4,f4"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        ca.asarray,
+        lambda host: ca.zeros(2, host.dtype),
+        lambda host: ca.empty_like(host),
+        lambda host: ca.ones(2).astype(host.dtype),
+        lambda host: ca.ones(2) * host,
+    ],
+)
+def test_a_dtype_that_is_not_numeric_is_named(use, dtype):
+    host = np.zeros(2, dtype)
+    with pytest.raises(TypeError, match=re.escape(f"cannot hold dtype {host.dtype}")):
+        use(host)
+
+
+def test_nested_lists():
+    nested = [[(1, 2.5), [np.float32(3), True]], [range(2), np.arange(2)]]
+    assert_same(ca.asarray(nested), np.asarray(nested))
+    assert_same(ca.asarray(HOST[0, :2]) - nested, HOST[0, :2] - nested)
+
+
+class Tagged(np.ndarray):
+    pass
+
+
+def test_a_subclass_converts_and_keeps_its_type_as_an_operand():
+    tagged = HOST.view(Tagged)
+    assert_same(ca.asarray(tagged), HOST)
+    with pytest.warns(ca.HostFallbackWarning, match="Tagged"):
+        total = ca.asarray(HOST) + tagged
+    assert type(total) is Tagged
+    np.testing.assert_array_equal(total, HOST * 2)
 
 
 def test_large_transfers():

@@ -1,6 +1,5 @@
 """Device choice, profiling, and what a new process sees."""
 
-import os
 from unittest.mock import Mock
 
 import numpy as np
@@ -13,19 +12,6 @@ from clarray.runtime import discovery
 from .support import assert_same, run_python, sample
 
 NO_PLATFORM = "import pyopencl; pyopencl.get_platforms = list\n"
-
-
-def test_profile_counts_work_and_transfers():
-    host = sample(1000)
-    with ca.profile() as outer:
-        x = ca.asarray(host)
-        with ca.profile() as inner:
-            (x + 1)[:500].to_numpy()
-    x.to_numpy()
-    assert (outer.launches, outer.bytes_to_device, outer.bytes_to_host) == (1, 4000, 2000)
-    assert (inner.launches, inner.bytes_to_device, inner.fallbacks) == (1, 0, [])
-    assert "add" in str(inner)
-    assert "GB/s" in str(inner)
 
 
 def test_explain_gives_the_source_and_runs_nothing():
@@ -118,26 +104,3 @@ def test_a_broken_platform_does_not_hide_the_others(monkeypatch):
     monkeypatch.setattr(cl, "get_platforms", lambda: [broken, handle.platform])
     with pytest.warns(RuntimeWarning, match="cannot list its devices: no driver"):
         assert handle in discovery._list_handles()
-
-
-FORKING = """
-import os, signal, sys
-import clarray as ca
-x = ca.asarray([1, 2])
-if not os.fork():
-    signal.alarm(60)
-    for use in (x.get, (x + 1).get, lambda: ca.asarray([3]), ca.synchronize):
-        try:
-            use()
-        except RuntimeError as error:
-            print(error)
-    sys.exit()
-print(os.wait()[1], x.tolist())
-"""
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
-def test_a_forked_child_is_told_to_spawn():
-    output = run_python("-c", FORKING).stdout
-    assert output.count("'spawn'") == 4
-    assert output.endswith("\n0 [1, 2]\n")

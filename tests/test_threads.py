@@ -1,5 +1,6 @@
 """Threads share arrays, pending ones too."""
 
+import itertools
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import clarray as ca
+from clarray.core.memory import free_memory
 
 from .support import assert_same, sample
 
@@ -53,3 +55,33 @@ def test_writes_to_separate_rows(in_threads):
 
     in_threads(work)
     assert_same(table, np.arange(THREADS, dtype="i4").repeat(50).reshape(THREADS, 50) * 100)
+
+
+def test_reading_a_value_while_another_thread_assigns_it_to_its_operand(in_threads):
+    host = np.arange(40, dtype="i4")
+    bases = [ca.asarray(host) for _ in range(300)]
+    values = [base[1:] + 1 for base in bases]
+
+    def work(thread):
+        if thread:
+            return [value * 2 for value in values]
+        for base, value in zip(bases, values, strict=True):
+            base[1:] = value
+        return []
+
+    for doubled in itertools.chain(*in_threads(work)):
+        assert_same(doubled, (host[1:] + 1) * 2)
+
+
+def test_threads_build_and_free_at_once(in_threads):
+    host = sample((50, 37), "i4")
+    x = ca.asarray(host) + 1
+    programs = [np.sort, np.cumsum, lambda a: a @ a.T, lambda a: a[a > 0].max()]
+
+    def work(thread):
+        for program in programs[thread:] + programs[:thread]:
+            assert_same(program(x), program(host + 1))
+            ca.synchronize()
+            free_memory()
+
+    in_threads(work)

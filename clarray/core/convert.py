@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from ..ops.ctype import DType
 from ..ops.formula import copy as copy_formula
+from ..runtime.device import Device
 from ..runtime.discovery import DeviceLike, resolve_device
 from . import dispatch, elementwise, storage, writes
 from .gpuarray import SCALAR, GpuArray
@@ -47,8 +48,11 @@ def asarray(
     if (first := first_device_array(a)) is not None:
         if copy is False:
             raise ValueError("Unable to avoid copy while creating an array from a sequence")
-        device = device if device is not None else first.device
-        a = dispatch.call(np.stack, ([asarray(item, dtype, device=device) for item in a],), {})
+        if device is None:
+            items = [placed(item, first.device, dtype) for item in a]
+        else:
+            items = [asarray(item, dtype, device=device) for item in a]
+        a = dispatch.call(np.stack, (items,), {})
         order, copy = "F" if order in ("F", "f") else "C", None
     if isinstance(a, GpuArray) and (device is None or resolve_device(device) is a.device):
         wanted = a.dtype if dtype is None else storage.device_dtype(dtype)
@@ -67,6 +71,14 @@ def asarray(
     if not host.ndim:
         return elementwise.constant(host, storage.device_dtype(host.dtype), (), target)
     return storage.upload(host, target)
+
+
+def placed(value: Any, device: Device, dtype: DTypeLike | None = None) -> GpuArray:
+    """An operand on `device`. Host data is uploaded, but another device's array is an error."""
+    found = value if isinstance(value, GpuArray) else first_device_array(value)
+    if found is not None and found.device is not device:
+        raise mixed_devices(device, found.device)
+    return asarray(value, dtype, device=device if found is None else None)
 
 
 def first_device_array(items: Any) -> GpuArray | None:
@@ -88,7 +100,7 @@ def operands(*values: Any) -> list[GpuArray]:
         if type(value) is np.ndarray and value.ndim:
             value = storage.upload_operand(value, device)
         elif not isinstance(value, GpuArray):
-            value = asarray(value, device=device)
+            value = placed(value, device)
         elif value.device is not device:
             raise mixed_devices(device, value.device)
         arrays.append(value)
@@ -105,6 +117,7 @@ def full(
     """A new array that repeats a scalar or broadcasts an array."""
     lengths = storage.as_shape(shape)
     axes = storage.axis_order(order, len(lengths))
+    storage.refuse_mask(fill_value)
     if isinstance(fill_value, GpuArray) or np.ndim(fill_value):
         values = asarray(fill_value, device=device)
         wanted = storage.device_dtype(values.dtype if dtype is None else dtype)

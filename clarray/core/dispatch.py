@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
+import math
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -11,9 +10,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..runtime.callers import users_line
 from ..runtime.errors import HostFallbackWarning, NotOnDevice
-from ..runtime.profiling import ACTIVE
+from ..runtime.profiling import FALLBACK, count_host_event
 from .fallback import run_on_host
+from .gpuarray import GpuArray
 
 Function = Callable[..., Any]
 _Implementation = TypeVar("_Implementation", bound=Function)
@@ -21,7 +22,12 @@ _Implementation = TypeVar("_Implementation", bound=Function)
 IMPLEMENTATIONS: dict[Any, Function] = {}
 HOST_VERSIONS: dict[Any, Function] = {}
 """What the fallback runs in place of a function to which clarray adds keywords."""
-_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_MAKERS: set[Any] = {
+    *(np.empty, np.zeros, np.ones, np.full, np.arange, np.eye, np.astype, np.ndarray.astype),
+    *(np.empty_like, np.zeros_like, np.ones_like, np.full_like),
+}
+_ALWAYS_FITS = 1 << 19  # OpenCL's smallest limit on a buffer is 1 MB
+_ARRAYS = GpuArray, np.ndarray
 
 
 class _State(threading.local):
@@ -53,12 +59,31 @@ def call(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> 
         return implementation(*args, **kwargs)
     _state.inside_routine = True
     try:
-        return implementation(*args, **kwargs)
+        result = implementation(*args, **kwargs)
+        if type(result) is GpuArray and result._layout.nbytes > _ALWAYS_FITS:
+            _refuse_unstorable(result, args)
+        return result
     except NotOnDevice as error:
+        if isinstance(error, TypeError) and _insists_on_the_device(function, args):
+            raise
         reason = NotOnDevice(*error.args)  # without the traceback, which holds temporaries
     finally:
         _state.inside_routine = False
     return fall_back(function, args, kwargs, reason)
+
+
+def _refuse_unstorable(result: GpuArray, args: Sequence[Any]) -> None:
+    """Only pairing arrays' elements may exceed a buffer, since a reduction usually follows."""
+    whole = result._cell.node.spec.layout
+    if whole.size > math.prod(np.size(arg) for arg in args if isinstance(arg, _ARRAYS)):
+        result.device.pool.size_class(whole.nbytes)
+
+
+def _insists_on_the_device(function: Function, args: Sequence[Any]) -> bool:
+    """Whether strings, objects and dates are an error here, and not work for the host."""
+    if isinstance(function, np.ufunc):
+        return any(type(arg) is np.ndarray and arg.dtype.kind not in "biufc" for arg in args)
+    return function in _MAKERS
 
 
 def fall_back(
@@ -70,14 +95,7 @@ def fall_back(
     name = getattr(function, "__name__", repr(function))
     if args and isinstance(args[0], np.ufunc) and hasattr(np.ufunc, name):
         name = f"{args[0].__name__}.{name}"
-    warnings.warn(f"{name} ran on the host: {reason}", HostFallbackWarning, _users_stack_level())
-    for counters in ACTIVE:
-        counters.fallbacks.append(name)
+    message = f"{name} ran on the host: {reason}"
+    warnings.warn(message, HostFallbackWarning, users_line().stack_level)
+    count_host_event(FALLBACK, function=name)
     return run_on_host(HOST_VERSIONS.get(function, function), args, kwargs)
-
-
-def _users_stack_level() -> int:
-    level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
-        level, frame = level + 1, frame.f_back
-    return level

@@ -16,7 +16,7 @@ from ..graph.layout import Layout, Shape, contiguous, strided
 from ..graph.node import Node, Role, Spec, derived, spec
 from ..graph.pending import Cell, limit_depth
 from ..ops.ctype import INT32, INT64, DType, needs_float64, specialize
-from ..ops.formula import Formula
+from ..ops.formula import Formula, formula
 from ..runtime.device import Device
 from ..runtime.errors import NotOnDevice
 from . import convert, elementwise, storage, views, writes
@@ -38,7 +38,8 @@ def positions(shape: Shape, dtype: DType, device: Device) -> GpuArray:
 
 @cache
 def _index_step(dtype: DType) -> Formula:
-    return Formula("index", "$0 + $1 * $2", (dtype,) * 3, dtype)
+    """Unsigned, since an unchecked index or a surplus lane may overflow."""
+    return formula("index", "as_$T(as_$U($0) + as_$U($1) * as_$U($2))", (dtype,) * 3, dtype)
 
 
 def reduce(combine: Formula, identity: str, array: GpuArray, axes: Sequence[int]) -> GpuArray:
@@ -78,9 +79,12 @@ def _reduction(
 
 def storage_positions(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
     """Where the elements at `indices`, one for each axis, lie in the array's storage."""
-    dtype = index_dtype(array._offset + array._layout.high)
+    layout = array._layout
+    dtype = index_dtype(array._offset + layout.high)
     total: Any = array._offset
-    pairs = zip(indices, array._layout.strides, strict=True)
+    # An axis of length 1 may have a stride that `dtype` cannot hold.
+    strides = [stride * (n > 1) for n, stride in zip(layout.shape, layout.strides, strict=True)]
+    pairs = zip(indices, strides, strict=True)
     terms = sorted(pairs, key=lambda pair: getattr(pair[0], "size", 1))
     if not terms or type(terms[0][0]) is not GpuArray:  # something must name the device
         total = elementwise.constant(total, dtype, (), array.device)
@@ -99,7 +103,8 @@ def gather(array: GpuArray, indices: Sequence[Any]) -> GpuArray:
     if not layout.size or not array.size:
         return storage.allocate(layout, array.device)
     place_node = access.read(places._cell, places._layout, 0)
-    node = derived(Role.GATHER, array.dtype, places.shape, None, place_node, array._cell.node)
+    source = access.readable(array._cell)
+    node = derived(Role.GATHER, array.dtype, places.shape, None, place_node, source)
     return wrap(Cell(array.device, limit_depth(array.device, node)), node.spec.layout)
 
 

@@ -41,7 +41,12 @@ def device_dtype(dtype: DTypeLike) -> DType:
 
 
 def refuse_mask(value: Any) -> None:
-    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
+    """NumPy itself drops the masks of arrays inside a list."""
+    if isinstance(value, list | tuple):
+        if any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, value))):
+            for item in value:
+                refuse_mask(item)
+    elif isinstance(value, np.ndarray) and hasattr(value, "mask"):
         raise UnsupportedDtype("a GpuArray cannot hold a mask: pass `.filled(value)` or `.data`")
 
 
@@ -71,11 +76,11 @@ def axis_order(order: str | None, ndim: int, like: Layout | None = None) -> Shap
 
 def allocate(layout: Layout, device: Device) -> GpuArray:
     """An uninitialised array with a layout that has no gaps."""
-    block = device.pool.allocate(layout.nbytes)
+    block = pending.allocate(device, layout.nbytes)
     shape = layout.shape if layout.c_contiguous else layout.permuted(layout.order).shape
     in_memory = contiguous(layout.dtype, shape)
     array = wrap(Cell(device, stored(in_memory, block)), layout)
-    if device.pool.reserved_bytes != device.reserved_last_seen:
+    if device.pool.lent_bytes > device.next_memory_review:
         pending.review_memory(device)
     return array
 
@@ -115,6 +120,9 @@ def _upload_constant(data: bytes, dtype: DType, shape: Shape, device: Device) ->
     return array
 
 
+forget_uploads = _upload_constant.cache_clear
+
+
 def download(array: GpuArray) -> NDArray[Any]:
     """A host copy, in the same memory order."""
     cell, layout, offset = array._cell, array._layout, array._offset
@@ -125,7 +133,7 @@ def download(array: GpuArray) -> NDArray[Any]:
             node = cell.node
             if layout.size == 1 and _is_element_of_buffer(node, layout):
                 node, offset = node.args[0], node.view_offset
-            elif not in_memory.c_contiguous:
+            elif not in_memory.c_contiguous or (node.args and not pending.fits(cell.device, node)):
                 node, offset = (
                     copy_of(access.read(cell, in_memory, offset), layout.dtype, host.shape),
                     0,

@@ -211,9 +211,7 @@ def deliver(results: Sequence[GpuArray], outs: Sequence[Any], where: Any = True)
     """Return each result, or write it to its `out` where the mask is true. Checks come first."""
     shapes = [result.shape for result in results]
     if where is not True:
-        mask = convert.asarray(
-            where, None if hasattr(where, "dtype") else bool, device=results[0].device
-        )
+        mask = convert.placed(where, results[0].device, None if hasattr(where, "dtype") else bool)
         if mask.dtype != BOOL:
             raise TypeError(
                 f"Cannot cast array data from {mask.dtype!r} to bool according to the rule 'safe'"

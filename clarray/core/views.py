@@ -114,6 +114,7 @@ def broadcast(array: GpuArray, shape: Shape) -> GpuArray:
 
 @lru_cache(maxsize=4096)
 def _stretched(layout: Layout, shape: Shape) -> Layout:
+    contiguous(layout.dtype, shape)  # refuses a size that overflows, and names the limit
     return strided(layout.dtype, shape, np.broadcast_to(ghost(layout), shape).strides)
 
 

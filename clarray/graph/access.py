@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ..codegen.passes import MAX_CHANNELS
 from ..ops.ctype import BOOL, INT32, part_dtype
 from ..ops.formula import Formula, complex_part, select
-from .execute import run
 from .layout import Layout, contiguous, overlap, runs, strided
 from .node import Node, Role, copy_of, derived, spec, stored, view, walk
-from .pending import Cell, evaluate, limit_depth, pending_cells
+from .pending import Cell, allocate, evaluate, fits, limit_depth, pending_cells, run_making_room
+from .sharing import snapshot
 
 _MAX_CHANNEL_WRITES = 32  # as a depth, past which the chain of such writes is evaluated
 _RELOCATE_FROM = 1 << 22  # bytes from which saving a pass is worth a few more launches
@@ -16,6 +18,8 @@ _RELOCATE_FROM = 1 << 22  # bytes from which saving a pass is worth a few more l
 
 def read(cell: Cell, layout: Layout, offset: int) -> Node:
     """The node for the values that this view of the cell has now."""
+    if cell.shared:
+        return snapshot(cell, layout, offset)
     node = cell.node
     whole = node.spec.layout
     if layout is whole or (
@@ -34,9 +38,14 @@ def read(cell: Cell, layout: Layout, offset: int) -> Node:
             )
             halved = tuple(stride // 2 for stride in layout.strides)
             return view(node, strided(layout.dtype, layout.shape, halved), offset // 2)
-        if layout.size * 8 < whole.size:  # more pieces will follow, as in a loop over rows
+        if layout.size * 8 < whole.size and fits(cell.device, node):  # as in a loop over rows
             evaluate(cell.device, [node])
     return view(node, layout, offset)
+
+
+def readable(cell: Cell) -> Node:
+    """The node for the whole storage, for kernels that index it themselves."""
+    return snapshot(cell, cell.node.spec.layout, 0).args[0] if cell.shared else cell.node
 
 
 def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | None = None) -> None:
@@ -48,12 +57,16 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
     with device.lock:
         target = cell.node
         whole, given = target.spec.layout, value.spec.layout
+        if cell.shared:
+            new = copy_of(value, layout.dtype, layout.shape)
+            run_making_room(device, [_store(new, target, layout, offset)])
+            return
         if layout.size == whole.size and layout.c_contiguous and layout.dtype == whole.dtype:
             cell.point_at(limit_depth(device, copy_of(value, layout.dtype, layout.shape)))
             return
         cell.version += 1
-        fits = given.shape == layout.shape and given.dtype == layout.dtype
-        stands_alone = fits and value.args and value is not target
+        matches = given.shape == layout.shape and given.dtype == layout.dtype
+        stands_alone = matches and value.args and value is not target
         new = value if stands_alone else copy_of(value, layout.dtype, layout.shape)
         if target.depth < _MAX_CHANNEL_WRITES and (
             merged := _with_channel(target, layout, offset, new)
@@ -65,19 +78,30 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
         # view of the place that is about to hold its values.
         rehoused = holder if holder and holder.node is new else None
         readers = _readers(cell, rehoused)
-        if (races or readers or target.args) and (gaps := _gaps(whole, layout, offset)) is not None:
-            moved = stored(whole, device.pool.allocate(whole.nbytes))
-            kept = [_store(view(target, *gap), moved, *gap) for gap in gaps]
-            run(device, [_store(new, moved, layout, offset), *kept])
-            cell.point_at(moved)
+        gaps = _gaps(whole, layout, offset) if races or readers or target.args else None
+        if gaps is not None:
+            place = stored(whole, allocate(device, whole.nbytes))
+            stores = [_store(view(target, *gap), place, *gap) for gap in gaps]
         else:
-            if target.args:
-                evaluate(device, [target])
-            if races or readers:
-                evaluate(device, [*readers, new] if races else readers)
-            run(device, [_store(new, target, layout, offset)])
-        if reads and rehoused and new.args:
-            rehoused.point_at(view(cell.node, layout, offset))
+            place, stores = _unread(cell, readers, [new] if races else []), []
+        then = partial(new.restate, view(place, layout, offset)) if reads and rehoused else None
+        run_making_room(device, [_store(new, place, layout, offset), *stores], then)
+        if place is not target:
+            cell.point_at(place)
+
+
+def _unread(cell: Cell, readers: list[Node], own_readers: list[Node]) -> Node:
+    """A stored node with the cell's value that none of these pending nodes reads any more."""
+    node, whole = cell.node, cell.node.spec.layout
+    if readers and sum(each.spec.layout.nbytes for each in readers) > max(
+        4 * whole.nbytes, _RELOCATE_FROM
+    ):  # a copy is cheaper, and they may be too large to store
+        node, readers, own_readers = copy_of(node, whole.dtype, whole.shape), [], []
+    if node.args:
+        evaluate(cell.device, [node])
+    if readers or own_readers:
+        evaluate(cell.device, readers + own_readers)
+    return node
 
 
 def _with_channel(target: Node, layout: Layout, offset: int, value: Node) -> Node | None:
@@ -107,8 +131,8 @@ def _with_channel(target: Node, layout: Layout, offset: int, value: Node) -> Nod
 def claim(cell: Cell) -> None:
     """Get the cell's buffer ready to be changed in place. Needs `device.lock`."""
     cell.version += 1
-    evaluate(cell.device, [cell.node])
-    evaluate(cell.device, _readers(cell))
+    if (node := _unread(cell, _readers(cell), [])) is not cell.node:
+        cell.point_at(node)
 
 
 def scatter(cell: Cell, positions: Node, value: Node, statement: str) -> None:
@@ -118,7 +142,8 @@ def scatter(cell: Cell, positions: Node, value: Node, statement: str) -> None:
     with cell.device.lock:
         claim(cell)
         evaluate(cell.device, _reaching(operands, cell.node))
-        run(cell.device, [derived(Role.SCATTER, dtype, shape, statement, *operands, cell.node)])
+        write = derived(Role.SCATTER, dtype, shape, statement, *operands, cell.node)
+        run_making_room(cell.device, [write])
 
 
 def _store(value: Node, target: Node, layout: Layout, offset: int) -> Node:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ..codegen.writer import KernelCall
@@ -31,44 +31,62 @@ class _Plan(NamedTuple):
     """Held values that are computed but not stored."""
 
 
-def run(device: Device, nodes: list[Node]) -> None:
-    """Queue the work for distinct pending nodes. Consumes the list; needs `device.lock`."""
+def run(device: Device, roots: Iterable[Node], then: Callable[[], None] | None = None) -> None:
+    """Queue the work for distinct pending nodes. Needs `device.lock`.
+
+    `then` is called, maybe twice, if all the work was queued, even when a Ctrl-C follows.
+    """
+    nodes = [*roots]
     key = outline_key(nodes)
-    try:
-        launches, scratch_slots, passed_through = device.plans[key]
-    except KeyError:
-        if len(device.plans) >= _MAX_PLANS:
-            device.plans.clear()
-        launches, scratch_slots, passed_through = device.plans[key] = _plan(device, key)
+    launches, scratch_slots, passed_through = device.plans.get(key) or _remembered_plan(device, key)
     for slot in passed_through:
         nodes[slot].recomputed = True
     if scratch_slots:
         nodes += [Node(key[1]) for _ in range(scratch_slots)]
-    take = device.pool.take
-    for kernel, call, allocations, finished, unneeded in launches:
-        _, items, group, buffers, values, constants, label, bytes_moved, _ = call
-        for slot, size_class in allocations:
-            nodes[slot].block = take(size_class)
-        arguments: list[Any] = []
-        for slot in buffers:
-            arguments.append(nodes[slot].block.buffer)
-        parameters = b""
-        for slot in values:
-            parameters += nodes[slot].value
-        arguments.append(parameters + constants)
-        device.launch(kernel, items, group, arguments, label, bytes_moved)
-        for slot in finished:
-            node = nodes[slot]
-            node.spec = node.spec.stored
-            node.args = ()
-            node.depth = 0
-            node.value = NO_VALUE
-        for slot in unneeded:
-            nodes[slot] = None  # type: ignore[call-overload]
+    take, launches_before = device.pool.take, device.launches
+    try:
+        for kernel, call, allocations, finished, unneeded in launches:
+            _, items, group, buffers, values, constants, label, bytes_moved, _ = call
+            for slot, size_class in allocations:
+                nodes[slot].block = take(size_class)
+            arguments: list[Any] = []
+            for slot in buffers:
+                arguments.append(nodes[slot].block.buffer)
+            parameters = b""
+            for slot in values:
+                parameters += nodes[slot].value
+            arguments.append(parameters + constants)
+            device.launch(kernel, items, group, arguments, label, bytes_moved)
+            for slot in finished:
+                node = nodes[slot]
+                node.spec = node.spec.stored
+                node.args = ()
+                node.depth = 0
+                node.value = NO_VALUE
+            for slot in unneeded:
+                nodes[slot] = None  # type: ignore[call-overload]
+        if then:
+            then()
+    except BaseException:
+        if then and device.launches == launches_before + len(launches):
+            then()
+        for node in nodes:
+            if node and node.args:
+                node.block = None  # type: ignore[assignment]
+        nodes.clear()  # the traceback keeps this frame
+        raise
+
+
+def _remembered_plan(device: Device, key: tuple[Any, ...]) -> _Plan:
+    plan = _plan(device, key)
+    if len(device.plans) >= _MAX_PLANS:
+        device.plans.clear()
+    device.plans[key] = plan
+    return plan
 
 
 def _plan(device: Device, key: tuple[Any, ...]) -> _Plan:
-    graph = Outline(key)
+    graph = Outline(key, device.pool.largest_block)
     groups = schedule(graph, device.traits)
     last_use = {slot: index for index, group in enumerate(groups) for slot in group.touched}
     launches, scratch_slots = [], 0
@@ -95,5 +113,5 @@ def _plan(device: Device, key: tuple[Any, ...]) -> _Plan:
 def sources(device: Device, roots: Iterable[Node]) -> list[str]:
     """The OpenCL C that `run` would launch."""
     with device.lock:
-        graph = Outline(outline_key(list(roots)))
+        graph = Outline(outline_key(list(roots)), device.pool.largest_block)
     return [call.source for group in schedule(graph, device.traits) for call in group.calls]

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+import mmap
+import sys
 from collections.abc import Sequence
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -40,6 +43,10 @@ class Layout:
         self.strides = strides
         self.size: int = math.prod(shape)
         self.nbytes: int = self.size * dtype.itemsize
+        if math.prod(filter(None, shape)) * dtype.itemsize > sys.maxsize:
+            raise ValueError(
+                f"array is too big: shape {shape} of {dtype} is past {sys.maxsize:,} bytes"
+            )
         self.order = memory_order(shape, [strides])
         """The axes from the slowest in memory to the fastest."""
         reach = [stride * (n - 1) for n, stride in zip(shape, strides, strict=True)]
@@ -133,24 +140,31 @@ def memory_order(shape: Shape, operand_strides: Sequence[Shape]) -> Shape:
     return tuple(reversed(inner_first))
 
 
+_arena = np.empty(1, np.uint8)
+
+
 def address(array: NDArray[Any]) -> int:
     location: int = array.__array_interface__["data"][0]
     return location
 
 
-def ghost(layout: Layout, shift: int = 0) -> NDArray[np.uint8]:
-    """A NumPy array with this shape and these strides, for asking NumPy about views.
+def _address_space(nbytes: int) -> NDArray[np.uint8]:
+    """Read-only pages take no memory, however many. The array claims to be writable, since NumPy
+    tells by that flag which views are not."""
+    if sys.platform == "win32":
+        return np.empty(nbytes, np.uint8)
+    pages = np.frombuffer(mmap.mmap(-1, nbytes, mmap.MAP_PRIVATE, mmap.PROT_READ), np.uint8)
+    interface = {**pages.__array_interface__, "data": (address(pages), False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, pages=pages))
 
-    It has one byte an element, in memory that is reserved but never touched.
-    """
+
+def ghost(layout: Layout, shift: int = 0) -> NDArray[np.uint8]:
+    """A NumPy array with this shape and these strides, of one byte an element. Never write it."""
     global _arena
     start, arena = shift - layout.low, _arena  # another thread may replace it with a smaller one
     if arena.size < start + layout.high:
-        _arena = arena = np.empty(start + layout.high, np.uint8)
+        _arena = arena = _address_space(1 << (start + layout.high).bit_length())
     return np.ndarray(layout.shape, np.uint8, arena, start, layout.strides)
-
-
-_arena = np.empty(1, np.uint8)
 
 
 @lru_cache(maxsize=1024)

@@ -18,6 +18,7 @@ from .layout import Layout, Shape, contiguous
 
 _BASE = struct.Struct("=q")
 NO_VALUE = _BASE.pack(0)
+_MAX_ELEMENTS = 1 << 40  # far past any memory: a mistaken broadcast, which would run for hours
 
 
 class Role(Enum):
@@ -41,6 +42,11 @@ class Spec:
     __slots__ = ("detail", "float64", "layout", "role", "stored", "tag")
 
     def __init__(self, role: Role, layout: Layout, detail: Any) -> None:
+        if layout.size > _MAX_ELEMENTS:
+            raise MemoryError(
+                f"Unable to compute an array with shape {layout.shape}: "
+                f"an expression has at most {_MAX_ELEMENTS:,} elements"
+            )
         self.role = role
         self.layout = layout
         self.detail = detail
@@ -85,6 +91,12 @@ class Node:
     def view_offset(self) -> int:
         offset: int = self.spec.detail[1] + _BASE.unpack(self.value)[0]
         return offset
+
+    def restate(self, equal: Node) -> None:
+        """If still pending, be computed the way that an equal pending node is."""
+        if self.args:
+            self.spec, self.args, self.depth = equal.spec, equal.args, equal.depth
+            self.value, self.recomputed = equal.value, False
 
 
 def derived(role: Role, dtype: DType, shape: Shape, detail: Any, *args: Node) -> Node:

@@ -33,7 +33,7 @@ def outline_key(nodes: list[Node]) -> tuple[Any, ...]:
 
 
 class Outline:
-    def __init__(self, key: tuple[Any, ...]) -> None:
+    def __init__(self, key: tuple[Any, ...], largest_buffer: int) -> None:
         self.roots = range(key[0])
         self.specs: list[Spec] = []
         numbers: list[list[int]] = []
@@ -46,6 +46,7 @@ class Outline:
         self.marks = [row[0] if row else 0 for row in numbers]
         self.args = [tuple(row[1:]) for row in numbers]
         self.sizes = [spec.layout.size for spec in self.specs]
+        self.storable = [spec.layout.nbytes <= largest_buffer for spec in self.specs]
         self.order = self._arguments_first()
         """The pending slots, each after its arguments."""
 

@@ -115,9 +115,8 @@ def _worth_keeping(graph: Outline, costs: dict[int, int]) -> set[int]:
         own = graph.sizes[args[0]] if graph.role(slot) is Role.REDUCE else 0
         reduced_from[slot] = max(own, *(reduced_from.get(arg, 0) for arg in args))
         summary = graph.sizes[slot] * 4 <= reduced_from[slot]
-        if graph.marks[slot] & HELD and (
-            summary or (slot in repeated and costs[slot] > 2 * _LOAD_COST)
-        ):
+        costly_again = slot in repeated and costs[slot] > 2 * _LOAD_COST
+        if graph.marks[slot] & HELD and (summary or costly_again) and graph.storable[slot]:
             found.add(slot)
     return found
 
@@ -144,7 +143,8 @@ def _cut_repeated_work(graph: Outline, costs: dict[int, int], stored: set[int]) 
         # A kernel unrolls a short axis, and then computes what is broadcast along it once.
         few_repeats = evaluations <= MAX_CHANNELS * graph.sizes[slot]
         small_broadcast = count == 1 and (evaluations <= _SMALL or few_repeats)
-        if evaluations > 1.5 * graph.sizes[slot] and not (is_load or affordable or small_broadcast):
+        repeats = evaluations > 1.5 * graph.sizes[slot] and graph.storable[slot]
+        if repeats and not (is_load or affordable or small_broadcast):
             source = graph.args[slot][0]
             if graph.role(slot) is not Role.VIEW or source in stored or not graph.args[source]:
                 stored.add(slot)

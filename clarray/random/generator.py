@@ -80,7 +80,7 @@ class Generator:
         out[...] = self._stream.draw(formula, out.shape, elementwise.device_of([out]))
         return out
 
-    def _draw(self, formula: Formula, size: Any, *parameters: Any) -> GpuArray:
+    def _draw(self, formula: Formula, size: Any, *parameters: Any, dtype: Any = None) -> GpuArray:
         """Values for `size`, or else for the shape of the parameters that the formula takes."""
         shape = elementwise.broadcast_shapes([getattr(each, "shape", ()) for each in parameters])
         if size is not None:
@@ -88,6 +88,7 @@ class Generator:
             if elementwise.broadcast_shapes([given, shape]) != shape:
                 raise ValueError(f"size {shape} does not fit parameters of shape {given}")
         device = elementwise.device_of(parameters)
+        device.pool.size_class(math.prod(shape) * (dtype or formula.output).itemsize)
         drawn = self._stream.draw(formula, shape, device, *parameters)
         return drawn if size is None else convert.asarray(drawn)
 
@@ -151,7 +152,7 @@ class Generator:
                 raise ValueError("low > high" if endpoint else "low >= high")
         low = wrapped(low)
         count = wrapped(wrapped(high) - low + bool(endpoint))
-        return self._draw(BOUNDED, size, low, count).astype(dtype, copy=False)
+        return self._draw(BOUNDED, size, low, count, dtype=dtype).astype(dtype, copy=False)
 
     def _shuffled_positions(self, count: int, device: Device) -> Any:
         return np.argsort(self._stream.draw(BITS, (count,), device), stable=True)

@@ -66,7 +66,7 @@ def _variables_in_rows(arrays: list[GpuArray], rowvar: bool, dtype: Any) -> Any:
 def _weights(given: Any, data: GpuArray, whole: bool = False) -> Any:
     if given is None:
         return 1.0
-    weights = convert.asarray(given, float, device=data.device)
+    weights = convert.placed(given, data.device, float)
     if whole and not np.all(weights == np.rint(weights)):
         raise TypeError("fweights must be integer")
     if weights.shape != data.shape[1:]:

@@ -80,6 +80,7 @@ def full_like(
     *,
     device: DeviceLike = None,
 ) -> GpuArray:
+    storage.refuse_mask(fill_value)
     if isinstance(a, list | tuple):
         a = convert.asarray(a, device=device)
     model: Any = a if isinstance(a, GpuArray) else np.asarray(a)

@@ -215,7 +215,7 @@ def is_mask(where: Any) -> bool:
 
 def as_mask(where: Any, array: GpuArray) -> GpuArray:
     """`where=`, stretched to the array's shape."""
-    mask = convert.asarray(where, None if hasattr(where, "dtype") else bool, device=array.device)
+    mask = convert.placed(where, array.device, None if hasattr(where, "dtype") else bool)
     return views.broadcast(mask.astype(BOOL, casting="safe", copy=False), array.shape)
 
 

@@ -71,6 +71,7 @@ def _as_item(item: Any) -> Any:
     """A part of an index as None, an ellipsis, a slice, an int, a mask or an integer array."""
     if item is None or item is ... or type(item) in (slice, int):
         return item
+    storage.refuse_mask(item)
     if not isinstance(item, _ARRAYS):
         if hasattr(item, "__index__") and not isinstance(item, bool | np.bool_):
             return operator.index(item)

@@ -7,27 +7,30 @@ import ctypes
 import os
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, partial
-from typing import Any, NamedTuple, NoReturn
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyopencl as cl
 
-from .errors import ForkedError
-from .memory import Pool
-from .profiling import ACTIVE
+from .bandwidth import measure_copy
+from .building import build_kernel
+from .errors import DeviceFullError, Lost
+from .memory import OUT_OF_MEMORY, Block, Pool
+from .profiling import ACTIVE, count_launch
 from .traits import Traits
 
-_PACKED_PARAMETERS = np.dtype("V8")  # any void dtype makes pyopencl pass bytes through
-_BUILD_LOCK = threading.Lock()  # warning filters belong to the whole process
+_PACING = 1024  # launches between waits for earlier ones, which bounds the driver's queue
+_FLUSH_FROM = 32 << 20  # bytes of traffic that hide the cost of making sure that a kernel starts
 
 
 class Kernel(NamedTuple):
     handle: cl.Kernel
-    set_arguments: Callable[..., None]
     pointer: ctypes.c_void_p
+    buffer_indices: range
+    set_buffer: Callable[[int, cl.Buffer], None]
+    set_bytes: Callable[[int, bytes], None]
 
 
 @lru_cache(maxsize=4096)
@@ -35,19 +38,17 @@ def _size_array(sizes: tuple[int, ...]) -> Any:
     return ctypes.byref((ctypes.c_size_t * len(sizes))(*sizes))
 
 
-class _Lost:
-    """Stands in for a lock, a queue or a pool after a fork, when using it would hang."""
-
-    def _refuse(self, *_: object) -> NoReturn:
-        raise ForkedError
-
-    __getattr__ = __enter__ = __exit__ = _refuse
+@cache
+def _enqueue_function() -> Callable[..., int]:
+    """pyopencl makes an event for every launch, which is a quarter of a small one's cost."""
+    loader = ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__)
+    return loader.clEnqueueNDRangeKernel
 
 
 class Device:
     """An OpenCL device. Get one from `devices()`."""
 
-    def __init__(self, handle: cl.Device, index: int) -> None:
+    def __init__(self, handle: cl.Device, index: int, queue: cl.CommandQueue | None = None) -> None:
         self.handle = handle
         self.index = index
         self.name: str = handle.name.strip()
@@ -59,10 +60,18 @@ class Device:
         self.lock = threading.RLock()
         """Held for every use of the queue, waits too: NVIDIA's driver crashes otherwise."""
         self.kernel = lru_cache(maxsize=4096)(self._build)
+        self.launches = 0
+        """Exact even after a Ctrl-C, so that a caller can tell whether its kernel was queued."""
+        self.staging: list[Any] = []
+        """Pinned host buffers for large transfers."""
+        self.bus_lock = threading.Lock()
+        """Gives the threads of one transfer turns at the queue, while its caller holds `lock`."""
+        self._given_queue = queue
+        self._pacer: cl.Event | None = None
         # The graph layer's state for this device.
         self.plans: dict[tuple[Any, ...], Any] = {}
         self.pending: list[Any] = []
-        self.reserved_at_last_review = self.reserved_last_seen = 0
+        self.next_memory_review = self.count_reviews = 0
 
     def __repr__(self) -> str:
         return f"<Device {self.index}: {self.name} ({self.platform})>"
@@ -73,49 +82,55 @@ class Device:
     def __deepcopy__(self, memo: object) -> Device:
         return self
 
-    @cached_property
-    def _connection(self) -> tuple[cl.CommandQueue, Pool]:
+    @property
+    def is_open(self) -> bool:
+        return "pool" in vars(self)
+
+    def _open(self) -> dict[str, Any]:
         with self.lock:
-            if "_connection" not in vars(self):
+            if not self.is_open:
+                given = self._given_queue
                 # Intel's runtime lets a context die under its queue, so it is held here.
-                self._context = cl.Context([self.handle])
-                queue = cl.CommandQueue(self._context)
+                context = given.context if given else cl.Context([self.handle])
+                queue = given or cl.CommandQueue(context)
+                pool = Pool(queue, self.lock)
+                self._enqueue = _enqueue_function()
+                self._queue_pointer = ctypes.c_void_p(queue.int_ptr)
+                vars(self).update(context=context, queue=queue, pool=pool)
                 atexit.register(self.finish)  # kernels must not outlive host-backed buffers
-                vars(self)["_connection"] = queue, Pool(queue, self.lock)
-            connection: tuple[cl.CommandQueue, Pool] = vars(self)["_connection"]
-            return connection
+            return vars(self)
+
+    @cached_property
+    def context(self) -> cl.Context:
+        """The pyopencl context that holds this device's arrays."""
+        return self._open()["context"]
 
     @cached_property
     def queue(self) -> cl.CommandQueue:
-        return self._connection[0]
+        """The in-order pyopencl queue that runs all work on this device."""
+        return self._open()["queue"]
 
     @cached_property
     def pool(self) -> Pool:
-        return self._connection[1]
+        return self._open()["pool"]
 
     @cached_property
     def _timing_queue(self) -> cl.CommandQueue:
         timed = cl.command_queue_properties.PROFILING_ENABLE
-        return cl.CommandQueue(self.queue.context, properties=timed)
+        return cl.CommandQueue(self.context, self.handle, timed)
+
+    def _idle_timing_queue(self) -> cl.CommandQueue:
+        self.queue.finish()
+        return self._timing_queue
 
     def _build(self, source: str) -> Kernel:
         """Build a program of one kernel, whose arguments are buffers and then one struct."""
-        options = ["-w"]
-        if self.handle.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
-            options.append("-cl-fp32-correctly-rounded-divide-sqrt")
-        with _BUILD_LOCK, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # drivers write logs for kernels that are fine
-            (kernel,) = cl.Program(self.queue.context, source).build(options).all_kernels()
-            kernel.set_scalar_arg_dtypes([None] * (kernel.num_args - 1) + [_PACKED_PARAMETERS])
+        kernel = build_kernel(self.context, self.handle, source)
         for counters in ACTIVE:
             counters.compiles += 1
-        return Kernel(kernel, kernel.set_args, ctypes.c_void_p(kernel.int_ptr))
-
-    @cached_property
-    def _enqueue(self) -> Callable[..., int]:
-        """pyopencl makes an event for every launch, which is a quarter of a small one's cost."""
-        loader = ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__)
-        return partial(loader.clEnqueueNDRangeKernel, ctypes.c_void_p(self.queue.int_ptr))
+        pointer, indices = ctypes.c_void_p(kernel.int_ptr), range(kernel.num_args - 1)
+        # `set_arg` tries other types before bytes, which takes 100 times as long.
+        return Kernel(kernel, pointer, indices, kernel.set_arg, kernel._set_arg_buf)
 
     def launch(
         self,
@@ -127,41 +142,84 @@ class Device:
         bytes_moved: int,
     ) -> None:
         """Queue a kernel. The caller holds `lock`, since a kernel stores its arguments."""
-        handle, set_arguments, pointer = kernel
-        set_arguments(*arguments)
-        if not ACTIVE:
-            if self._enqueue(
-                pointer, len(items), None, _size_array(items), _size_array(group), 0, None, None
-            ):
-                cl.enqueue_nd_range_kernel(self.queue, handle, items, group)  # raises the error
-            return
-        self.queue.finish()
-        event = cl.enqueue_nd_range_kernel(self._timing_queue, handle, items, group)
+        _, pointer, buffer_indices, set_buffer, set_bytes = kernel
+        for index in buffer_indices:
+            set_buffer(index, arguments[index])
+        set_bytes(buffer_indices.stop, arguments[-1])
+        queue, event = self._queue_pointer, None
+        if ACTIVE:
+            queue = ctypes.c_void_p(self._idle_timing_queue().int_ptr)
+            event = (ctypes.c_void_p * 1)()
+        elif not self.launches % _PACING:
+            self._pace()
+        rank, sizes, group_sizes = len(items), _size_array(items), _size_array(group)
+        self.launches += 1  # Python checks for signals only once the next call has returned
+        try:
+            status = self._enqueue(queue, pointer, rank, None, sizes, group_sizes, 0, None, event)
+        except BaseException:
+            if event:  # the main queue must not overtake it
+                self._timing_queue.finish()
+            raise
+        if status:
+            self.launches -= 1
+            failure = DeviceFullError if status in OUT_OF_MEMORY else RuntimeError
+            cause = cl.status_code.to_string(status, "error %d")
+            raise failure(f"{self.name} could not launch a kernel ({label}): {cause}")
+        if event:
+            self._count(cl.Event.from_int_ptr(event[0], False), kernel.handle, label, bytes_moved)
+        elif bytes_moved >= _FLUSH_FROM:
+            self.queue.flush()
+
+    def _pace(self) -> None:
+        earlier, self._pacer = self._pacer, cl.enqueue_marker(self.queue)
+        self.queue.flush()
+        if earlier:
+            earlier.wait()
+
+    def _count(self, event: cl.Event, kernel: cl.Kernel | None, label: str, nbytes: int) -> None:
         event.wait()
-        for counters in ACTIVE:
-            counters.add_launch(label, (event.profile.end - event.profile.start) / 1e9, bytes_moved)
+        count_launch(self, kernel, label, (event.profile.end - event.profile.start) / 1e9, nbytes)
+
+    def copy(self, source: Block, byte_offset: int, target: Block, nbytes: int) -> None:
+        """Copy bytes to the start of `target`. Unlike a kernel, this reads no byte past them."""
+        with self.lock:
+            queue = self._idle_timing_queue() if ACTIVE else self.queue
+            event = cl.enqueue_copy(
+                queue, target.buffer, source.buffer, src_offset=byte_offset, byte_count=nbytes
+            )
+            if queue is not self.queue:
+                self._count(event, None, "snapshot of shared memory", 2 * nbytes)
+
+    @cached_property
+    def copy_bandwidth(self) -> float:
+        """Bytes read plus written a second by the driver's own copy, measured when first asked."""
+        with self.lock:
+            return measure_copy(self.queue, self.pool, (256 if self.is_gpu else 64) << 20)
 
     def finish(self) -> None:
+        """Wait for the work that is queued."""
         with self.lock:
             self.queue.finish()
 
     def abandon(self) -> None:
         """In a forked child, make every use of the device raise."""
         atexit.unregister(self.finish)
-        # Releasing a handle here would release the parent's too, so this object never dies.
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
-        vars(self).update(dict.fromkeys(("lock", "queue", "pool"), _Lost()))
+        # Releasing a handle here would release the parent's too, so these objects never die.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(dict(vars(self))))
+        unusable = ("lock", "context", "queue", "pool") if self.is_open else ("lock",)
+        vars(self).update(dict.fromkeys(unusable, Lost()))
 
     def check(self) -> None:
         """Raise unless a kernel builds and runs: some runtimes list devices they cannot drive."""
-        source = "kernel void check(global int *out, int value) { *out = value; }"
-        context, result = self.queue.context, np.zeros(1, np.int32)
-        with _BUILD_LOCK, warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            kernel = cl.Program(context, source).build().all_kernels()[0]
-        block = self.pool.allocate(result.nbytes)
-        kernel(self.queue, (1,), (1,), block.buffer, np.int32(42))
-        cl.enqueue_copy(self.queue, result, block.buffer)
+        if not self.handle.endian_little:
+            raise RuntimeError("clarray's kernels need a little-endian device")
+        # An embedded device may lack `long`, which the kernels need.
+        source = "kernel void check(global int *out, long value) { *out = value; }"
+        with self.lock:
+            kernel, result = build_kernel(self.context, self.handle, source), np.zeros(1, np.int32)
+            block = self.pool.allocate(result.nbytes)
+            kernel(self.queue, (1,), (1,), block.buffer, np.int64(42))
+            cl.enqueue_copy(self.queue, result, block.buffer)
         if result[0] != 42:
             raise RuntimeError("a test kernel gave a wrong result")
 
@@ -171,11 +229,12 @@ def _read_traits(handle: cl.Device) -> Traits:
     form = os.environ.get("CLARRAY_KERNEL_FORM") or native_form
     if form not in ("cpu", "gpu"):
         raise ValueError(f"CLARRAY_KERNEL_FORM must be 'cpu' or 'gpu', not {form!r}")
+    most_items = min(handle.max_work_group_size, handle.max_work_item_sizes[0])
     return Traits(
         gpu=form == "gpu",
         float64="cl_khr_fp64" in handle.extensions,
         compute_units=handle.max_compute_units,
-        group_size=min(256, 1 << handle.max_work_group_size.bit_length() - 1),
+        group_size=min(256, 1 << most_items.bit_length() - 1),
         local_bytes=min(handle.local_mem_size, 48 << 10 if form == "gpu" else 256 << 10),
         parameter_bytes=handle.max_parameter_size,
     )

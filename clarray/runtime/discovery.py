@@ -8,11 +8,13 @@ import sys
 import threading
 import warnings
 from importlib import metadata
+from typing import Any
 
 import pyopencl as cl
 
+from .building import prepare_caches
 from .device import Device
-from .errors import ForkedError, NoDeviceError
+from .errors import ForkedError, Lost, NoDeviceError
 
 DeviceLike = Device | int | str | None
 
@@ -24,8 +26,9 @@ _POCL_PACKAGES = {
     "suse": "zypper install pocl",
     "alpine": "apk add pocl",
 }
-_lock = threading.RLock()
+_lock: Any = threading.RLock()
 _devices: list[Device] | None = None
+_adopted: list[Device] = []
 _default: Device | None = None
 
 
@@ -36,7 +39,7 @@ def devices() -> list[Device]:
         if _devices is None:
             if hasattr(os, "register_at_fork"):
                 os.register_at_fork(after_in_child=_abandon_devices)
-            _register_intel_runtime()
+            prepare_caches()
             handles = sorted(dict.fromkeys(_list_handles()), key=_preference)
             _devices = [Device(handle, index) for index, handle in enumerate(handles)]
         return list(_devices)
@@ -44,14 +47,28 @@ def devices() -> list[Device]:
 
 def _abandon_devices() -> None:
     global _lock
-    _lock = threading.RLock()  # its holder may be a thread that the child lacks
-    for device in _devices or ():
+    # The lock's holder may be a thread that the child lacks, and it may have been listing devices.
+    _lock = Lost() if _devices is None else threading.RLock()
+    for device in (*(_devices or ()), *_adopted):
         device.abandon()
 
 
 def used_devices() -> list[Device]:
     """The devices that may hold arrays. Makes no OpenCL call."""
-    return [device for device in _devices or () if "_connection" in vars(device)]
+    return [device for device in (*(_devices or ()), *_adopted) if device.is_open]
+
+
+def device_of_queue(queue: cl.CommandQueue) -> Device:
+    """The device that works on this queue. A queue of the user's becomes a device of its own."""
+    with _lock:
+        count = len(devices())
+        for device in (*used_devices(), *_adopted):
+            if device.queue == queue:
+                return device
+        if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
+            raise ValueError("clarray needs an in-order queue, and this one is out-of-order")
+        _adopted.append(Device(queue.device, count + len(_adopted), queue))
+        return _adopted[-1]
 
 
 def default_device() -> Device:
@@ -165,3 +182,6 @@ def _register_intel_runtime() -> None:
     found = [os.path.abspath(f.locate()) for f in files if f.name in _INTEL_LIBRARIES]
     listed = filter(None, os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep))
     os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join(dict.fromkeys([*listed, *found]))
+
+
+_register_intel_runtime()  # the loader reads this once, and the user's pyopencl code may call first

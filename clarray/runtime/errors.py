@@ -1,8 +1,14 @@
 """The exceptions and warnings that every layer shares."""
 
+from typing import NoReturn
+
 
 class NoDeviceError(RuntimeError):
     """No OpenCL device can build and run a kernel."""
+
+
+class DeviceFullError(MemoryError):
+    """The device has no room now. Unlike for an array that is too large, a retry may work."""
 
 
 class ForkedError(RuntimeError):
@@ -13,6 +19,15 @@ class ForkedError(RuntimeError):
             "this process was forked after OpenCL had started, so it cannot use a device: "
             "start workers with multiprocessing's 'spawn' or 'forkserver' method"
         )
+
+
+class Lost:
+    """Stands in for a lock, a queue or a pool after a fork, when using it would hang."""
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise ForkedError
+
+    __getattr__ = __enter__ = __exit__ = _refuse
 
 
 class NotOnDevice(Exception):

@@ -1,0 +1,123 @@
+"""A Ctrl-C, a failed build or a failed launch leaves arrays as usable as before."""
+
+import gc
+import itertools
+import sys
+from contextlib import suppress
+from unittest.mock import Mock
+
+import numpy as np
+import pyopencl as cl
+import pytest
+
+import clarray as ca
+from clarray.core.memory import free_memory, memory_info
+from clarray.runtime import device as device_module
+
+from .support import assert_same, sample
+
+HOST = sample(40, "i4")
+STATEMENTS = """
+x += value.max()
+x[1:] = value
+x[1:] = x[:-1] - x.max()
+x[::2] += 3
+x[order] = 5
+x.sort()
+reader = reader[::-1] * 3
+np.asarray(reader)
+""".strip().splitlines()
+
+
+def variables(xp):
+    x = xp.asarray(HOST.copy())
+    return {"x": x, "reader": x * 2, "value": x[1:] + 1, "order": xp.asarray([3, 1])}
+
+
+def interrupt(code, names, count):
+    """Raise at the `count`th place where Python would notice a signal. Returns whether it did."""
+    places = itertools.count()
+
+    def trace(frame, event, arg):
+        in_clarray = frame.f_code.co_filename.startswith((ca.__path__[0], "<clarray"))
+        if in_clarray and event in ("call", "c_return") and next(places) == count:
+            raise KeyboardInterrupt
+
+    gc.disable()  # a finaliser would swallow the exception
+    try:
+        sys.setprofile(trace)
+        exec(code, {"np": np}, names)
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+        gc.enable()
+    return False
+
+
+def contents(names):
+    return [array.tolist() for array in names.values()]
+
+
+@pytest.mark.parametrize("statement", STATEMENTS)
+def test_ctrl_c_anywhere_leaves_the_call_done_or_not_done(statement):
+    code, before, after = compile(statement, "", "exec"), variables(np), variables(np)
+    exec(code, {"np": np}, after)
+    exec(code, {"np": np}, variables(ca))  # builds the kernels
+    free_memory()
+    used = memory_info().used
+    for count in itertools.count():
+        names = variables(ca)
+        interrupted = interrupt(code, names, count)
+        assert contents(names) in (contents(before), contents(after)), count
+        if not interrupted:
+            break
+    assert count > 10
+    assert contents(names) == contents(after)
+    del names
+    free_memory()
+    assert memory_info().used <= used
+
+
+@pytest.mark.parametrize("statement", STATEMENTS[1:3])
+def test_ctrl_c_while_the_driver_takes_the_kernel(statement, monkeypatch):
+    before, after, device = variables(np), variables(np), ca.zeros(1).device
+    exec(statement, {}, after)
+    for count in range(5):
+        names, launches, enqueue = variables(ca), itertools.count(), device._enqueue
+
+        def interrupted(*args, count=count, launches=launches, enqueue=enqueue):
+            status = enqueue(*args)
+            if next(launches) == count:
+                raise KeyboardInterrupt
+            return status
+
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            patch.setattr(device, "_enqueue", interrupted)
+            exec(statement, {}, names)
+        assert contents(names) in (contents(before), contents(after)), count
+
+
+@pytest.mark.parametrize("statement", ["x[1:] = value", "reader.get()"])
+def test_a_failed_build(statement, small_device, monkeypatch):
+    device, build = small_device(1 << 26, 1 << 24), device_module.build_kernel
+    names = variables(Mock(asarray=lambda host: ca.asarray(host, device=device)))
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError, match=r"(?s)build.*nonsense"):
+        patch.setattr(device_module, "build_kernel", lambda *args: build(*args[:2], "nonsense"))
+        exec(statement, {}, names)
+    assert contents(names) == contents(variables(np))
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [("INVALID_WORK_GROUP_SIZE", RuntimeError), ("OUT_OF_RESOURCES", MemoryError)],
+)
+@pytest.mark.parametrize("statement", ["x[1:] = value", "x[order] = 5", "reader.get()"])
+def test_a_failed_launch(statement, status, error, monkeypatch):
+    names = variables(ca)
+    with monkeypatch.context() as patch, pytest.raises(error, match=status):
+        failing = Mock(return_value=getattr(cl.status_code, status))
+        patch.setattr(names["x"].device, "_enqueue", failing)
+        exec(statement, {}, names)
+    assert contents(names) == contents(variables(np))
+    assert_same(names["x"] + 1, HOST + 1)
