@@ -16,7 +16,9 @@ from .array_api import NamespaceInfo as __array_namespace_info__
 from .core import GpuArray
 from .core.convert import asarray
 from .core.gpuarray import API_VERSIONS
+from .core.memory import free_memory, memory_info
 from .core.storage import evaluate, explain, synchronize
+from .interop.opencl import from_pyopencl, to_pyopencl
 from .namespace import vectorize
 from .routines.conversion import array
 from .routines.extras import prelu, squared_diff
@@ -45,6 +47,9 @@ __all__ = [
     "devices",
     "evaluate",
     "explain",
+    "free_memory",
+    "from_pyopencl",
+    "memory_info",
     "mgrid",
     "ndarray",
     "ogrid",
@@ -56,6 +61,7 @@ __all__ = [
     "special",
     "squared_diff",
     "synchronize",
+    "to_pyopencl",
     "vectorize",
 ]
 namespace.mirror(numpy, globals())
