@@ -104,8 +104,13 @@ class Writer:
             raise Unfusable
         name = self.name("shared")
         aligned = f"__attribute__((aligned({_LOCAL_ALIGNMENT})))"
-        self._head.append(f"    local {ctype} {name}[{length}] {aligned};")
-        return name
+        if item_bytes >= 4:
+            self._head.append(f"    local {ctype} {name}[{length}] {aligned};")
+            return name
+        # C allows narrow elements to be stored as words only in a union.
+        members = f"{ctype} elements[{length}]; uint words[{length * item_bytes // 4}];"
+        self._head.append(f"    local union {{ {members} }} {name} {aligned};")
+        return f"{name}.elements"
 
     def table(self, ctype: str, length: int, element: str) -> str:
         """A private array that is filled when the kernel starts; `element` is in terms of `k`."""

@@ -1,7 +1,9 @@
 // In PoCL 3.1 one extreme lane can spoil the others of a vector function. Other drivers get the plain call.
-// A huge float angle sends every lane through a range reduction that is wrong for tiny ones.
+// A huge float angle sends every lane through a range reduction that is wrong for tiny ones, and
+// rounds the rest differently. So the others are worked out without it.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define of_angle_float(f, x) (all(fabs(x) < 1e5f) ? f(x) : fabs(x) < 1.0f ? f(clamp(x, -1.0f, 1.0f)) : f(x))
+#define of_angle_float(f, x) \
+    (!any(fabs(x) >= 0x1p23f) ? f(x) : fabs(x) >= 0x1p23f ? f(x) : f(fabs(x) >= 0x1p23f ? (float$N)(0) : x))
 #else
 #define of_angle_float(f, x) f(x)
 #endif
