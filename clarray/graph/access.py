@@ -78,14 +78,16 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
         # view of the place that is about to hold its values.
         rehoused = holder if holder and holder.node is new else None
         readers = _readers(cell, rehoused)
-        gaps = _gaps(whole, layout, offset) if races or readers or target.args else None
-        if gaps is not None:
-            place = stored(whole, allocate(device, whole.nbytes))
-            stores = [_store(view(target, *gap), place, *gap) for gap in gaps]
-        else:
-            place, stores = _unread(cell, readers, [new] if races else []), []
-        then = partial(new.restate, view(place, layout, offset)) if reads and rehoused else None
-        run_making_room(device, [_store(new, place, layout, offset), *stores], then)
+        place, stores = target, []
+        if races or readers or target.args:
+            if (gaps := _gaps(whole, layout, offset)) is None:
+                place = _unread(cell, readers, [new] if races else [])
+            else:
+                place = stored(whole, allocate(device, whole.nbytes))
+                stores = [_store(view(target, *gap), place, *gap) for gap in gaps]
+        store = _store(new, place, layout, offset)
+        then = partial(new.restate, store.args[1]) if reads and rehoused else None
+        run_making_room(device, [store, *stores], then)
         if place is not target:
             cell.point_at(place)
 
@@ -163,7 +165,7 @@ def _reaching(roots: list[Node], target: Node) -> list[Node]:
 def _readers(cell: Cell, ignored: Cell | None = None) -> list[Node]:
     """The pending values of other arrays that depend on this cell's buffer."""
     nodes = [other.node for other in pending_cells(cell.device) if other is not ignored]
-    return nodes and _reaching(nodes, cell.node)
+    return _reaching(nodes, cell.node) if nodes else []
 
 
 def _hazards(value: Node, target: Node, layout: Layout, offset: int) -> tuple[bool, bool]:

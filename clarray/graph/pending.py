@@ -56,6 +56,8 @@ def pending_cells(device: Device) -> list[Cell]:
     """The live cells whose value is not computed yet, oldest first. Needs `device.lock`."""
     pending = device.pending
     count = len(pending)  # other threads append without the lock
+    if not count:
+        return []
     cells = dict.fromkeys([reference() for reference in pending[:count]])
     live = [cell for cell in cells if cell is not None and cell.node.args]
     pending[:count] = map(ref, live)
@@ -84,7 +86,7 @@ def run_making_room(
     try:
         return run(device, roots, then)
     except DeviceFullError:
-        pass
+        pass  # its traceback holds buffers
     _make_room(device)
     if left := [node for node in roots if node.args]:
         run(device, left, then)
@@ -92,8 +94,10 @@ def run_making_room(
 
 def allocate(device: Device, nbytes: int) -> Block:
     """A block from the pool, with a second try if the device is full."""
-    with suppress(DeviceFullError):
+    try:
         return device.pool.allocate(nbytes)
+    except DeviceFullError:
+        pass
     _make_room(device)
     return device.pool.allocate(nbytes)
 

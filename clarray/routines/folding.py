@@ -133,7 +133,7 @@ def literal(value: Any) -> str:
     if value.dtype.kind == "c":
         return f"complex_$t({literal(value.real)}, {literal(value.imag)})"
     if value.dtype.kind != "f":
-        return f"($T)(($t){int(value) % 2**64:#x}UL)"
+        return f"as_$T(($U)(($u){int(value) % 2**64:#x}UL))"
     text = f"{float(value)}f".replace("inff", "INFINITY").replace("nanf", "NAN")
     return f"($T)({text})"
 
@@ -184,7 +184,7 @@ def fold(
     if masked:
         total = combine.output
         operands = as_mask(where, array), array, neutral(ufunc, total)
-        array = elementwise.apply(select(total), *operands, order=array._layout.order)
+        array = elementwise.apply(select(total), *operands)
     if length:
         result = primitives.reduce(combine, identity, array, axes)
     else:

@@ -34,8 +34,9 @@ class Kernel(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _size_array(sizes: tuple[int, ...]) -> Any:
-    return ctypes.byref((ctypes.c_size_t * len(sizes))(*sizes))
+def _geometry(items: tuple[int, ...], group: tuple[int, ...]) -> tuple[int, Any, Any]:
+    sizes = ctypes.c_size_t * len(items)
+    return len(items), ctypes.byref(sizes(*items)), ctypes.byref(sizes(*group))
 
 
 @cache
@@ -152,7 +153,7 @@ class Device:
             event = (ctypes.c_void_p * 1)()
         elif not self.launches % _PACING:
             self._pace()
-        rank, sizes, group_sizes = len(items), _size_array(items), _size_array(group)
+        rank, sizes, group_sizes = _geometry(items, group)
         self.launches += 1  # Python checks for signals only once the next call has returned
         try:
             status = self._enqueue(queue, pointer, rank, None, sizes, group_sizes, 0, None, event)
