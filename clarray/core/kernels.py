@@ -52,11 +52,14 @@ def launch(
         raise NotOnDevice(f"{device.name} has no float64")
     packed = struct.pack(f"={len(parameters) or 1}q", *parameters or (0,))
     with device.lock:
-        pending.evaluate(device, [array._cell.node for array in arrays if array._cell.node.args])
+        nodes = [access.readable(array._cell) for array in inputs]
+        nodes += [array._cell.node for array in outputs]
+        pending.evaluate(device, [node for node in nodes if node.args])
         if updated is not None:
             access.claim(updated._cell)
+            nodes.append(updated._cell.node)
         kernel = device.kernel(assemble(source, width))
-        buffers = [array._cell.node.block.buffer for array in arrays]
+        buffers = [node.block.buffer for node in nodes]
         device.launch(
             kernel, items, group, [*buffers, packed], label, sum([a._layout.nbytes for a in arrays])
         )

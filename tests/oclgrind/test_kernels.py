@@ -1,6 +1,7 @@
 """A cross-section of kernels, in both forms. Any report from the simulator fails a test."""
 
 import numpy as np
+import pyopencl.array
 import pytest
 
 import clarray as ca
@@ -133,6 +134,15 @@ def test_histograms(bins):
     x = whole(301)
     check(lambda x: np.histogram(x, bins), x)
     check(lambda i, w: np.bincount(i, w, bins), indices(301, 5) * (bins // 5), x)
+
+
+def test_a_buffer_from_pyopencl_has_no_padding_to_read(watch):
+    def program(x):
+        return x + 1, np.flatnonzero(x), np.searchsorted(x, x), np.bincount(x)
+
+    for host in np.arange(37) > 9, np.arange(37, dtype="u1"):
+        shared = ca.from_pyopencl(pyopencl.array.to_device(watch.device.queue, host))
+        assert_same(program(shared), program(host))
 
 
 def test_elementwise_helpers():
