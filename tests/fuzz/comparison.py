@@ -4,7 +4,7 @@ import numpy as np
 
 import clarray as ca
 
-from .program import Side, quietly
+from .program import Side, owner, quietly
 
 
 class Mismatch(AssertionError):
@@ -33,6 +33,18 @@ class Comparison:
             if value is not known.get(name):
                 self.tolerances[name] = step.tolerance
                 _compare_forms(name, self.device.names[name], value)
+                self._compare_sharing(name)
+
+    def _compare_sharing(self, name):
+        hosts, arrays = self.numpy.variables, self.device.variables
+        live = [each for each in hosts if each[0] != "h" and hosts[each].size]
+        for other in live if name in live else ():
+            shares = arrays[name]._cell is arrays[other]._cell
+            if (
+                shares != (owner(hosts[name]) is owner(hosts[other]))
+                and hosts[name].flags.writeable
+            ):
+                raise Mismatch(name, f"{'shares' if shares else 'lacks'} the memory of {other}")
 
     def finish(self):
         for name, expected in reversed(self.numpy.variables.items()):

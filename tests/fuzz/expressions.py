@@ -47,10 +47,11 @@ def _kind(*terms):
     return np.result_type(*(term.value for term in terms)).kind.replace("u", "i")
 
 
-def binary_name(w, x, y):
+def binary_name(w, x, y, among=None):
     """A ufunc that is exact on these operands."""
     kind = _kind(x, y)
-    name = w.pick(*(_COMMON if w.chance(0.6) else _RARE)[kind].split())
+    names = (_COMMON if w.chance(0.6) else _RARE)[kind].split()
+    name = w.pick(*(name for name in names if among is None or name in among))
     if name in _EXTREMES:
         require(not exactness.has_negative_zero(x, y))
     elif name == "copysign":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .writer import Term, owner, require
+from .writer import Term, overlap, require
 
 
 def subscript(w, term, items):
@@ -100,7 +100,7 @@ def fitted(w, term, shape):
 
 def operand(w, like, wanted=lambda term: True):
     """A device operand that broadcasts to the shape of `like`, and often overlaps it."""
-    related = [t for t in w.arrays() if owner(t) is owner(like) and wanted(t)]
+    related = [t for t in w.arrays() if overlap(t, like) and wanted(t)]
     if related and w.chance(0.35):
         return fitted(w, w.pick(*related), like.shape)
     return max((fitted(w, w.variable(wanted), like.shape) for _ in range(2)), key=lambda t: t.size)
@@ -132,4 +132,4 @@ def shaped(shape, dtype="int64"):
 
 def apart(w, term, written):
     """`term`, to be read as it was before `written` changes."""
-    return Term(f"copied({term})", term.value) if owner(term) is owner(written) else term
+    return Term(f"copied({term})", term.value) if overlap(term, written) else term

@@ -1,6 +1,10 @@
 """What a program may name, beside `np` and `ca`."""
 
+from unittest import mock
+
 import numpy as np
+
+from clarray.graph import access
 
 from ..support import edge_values, sample
 
@@ -29,3 +33,8 @@ def indices(shape, length, dtype, seed):
 def copied(operand):
     """Marks an operand that overlaps a target. The reference copies it, where NumPy may not."""
     return operand
+
+
+def relocating():
+    """Inside this, a write of any size may move its array, as large ones do."""
+    return mock.patch.object(access, "_RELOCATE_FROM", 0)

@@ -12,7 +12,7 @@ import clarray as ca
 from . import prelude, reference
 
 REFUSALS = (TypeError, ValueError, IndexError, OverflowError)
-_PRELUDE = {name: getattr(prelude, name) for name in ("copied", "data", "indices")}
+_PRELUDE = {name: getattr(prelude, name) for name in ("copied", "data", "indices", "relocating")}
 
 
 class Step(NamedTuple):
@@ -46,6 +46,13 @@ class Side:
     @property
     def variables(self):
         return {name: value for name, value in self.names.items() if name[-1].isdigit()}
+
+
+def owner(array):
+    """What holds the memory of a NumPy array."""
+    while getattr(array, "base", None) is not None:
+        array = array.base
+    return array
 
 
 @contextmanager

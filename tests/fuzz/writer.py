@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..support import DTYPES
-from .program import REFUSALS, Side, Step
+from .program import REFUSALS, Side, Step, owner
 
 _SIZES = {12: 8, 150: 25, 900: 45, 6000: 12, 70_000: 8, 1_200_000: 2}
 """About how many elements a program's arrays have, and how often."""
@@ -137,20 +137,15 @@ class Writer:
         require(refusal is None)
 
 
-def owner(term):
-    """What holds the memory of a term."""
-    value = term.value
-    while getattr(value, "base", None) is not None:
-        value = value.base
-    return value
+def overlap(one, other):
+    """Whether two terms are views of one array."""
+    return owner(one.value) is owner(other.value)
 
 
 def _shows_bits_of_nan(arrays):
     """A NaN's sign and payload are free, so no view of another dtype may see them."""
     return any(
-        owner(one) is owner(other)
-        and one.real.dtype != other.real.dtype
-        and np.isnan(one.value).any()
+        overlap(one, other) and one.real.dtype != other.real.dtype and np.isnan(one.value).any()
         for one in arrays
         if one.kind in "fc"
         for other in arrays

@@ -2,7 +2,18 @@
 
 from .. import exactness
 from ..expressions import assigned
-from ..operands import apart, filled, mask, operand, scalar, shaped, source, target, window
+from ..operands import (
+    apart,
+    filled,
+    is_writable,
+    mask,
+    operand,
+    scalar,
+    shaped,
+    source,
+    target,
+    window,
+)
 from ..writer import Term, require
 from .hosts import overwrite
 from .registry import rule
@@ -79,6 +90,23 @@ def write(w):
     else:
         w.do(f"{place} = {apart(w, assigned(w, selected, x.dtype), x)}")
     _overwrite_hosts(w, key)
+
+
+@rule(2)
+def index_again(w):
+    """What was learnt about an index must be forgotten when the index changes."""
+    x = source(w, lambda term: term.ndim and term.size)
+    require(x.ndim and x.size)
+    length = x.shape[0]
+    line = filled(w, shaped((length,)))
+    index = w.let(w.pick(mask(w, line, filled), f"np.argsort({line}, kind='stable')"))
+    w.let(f"{x}[{index}]")
+    value = w.pick(0, 1) if index.kind == "b" else w.pick(0, -1, length)
+    w.do(f"{index}[{w.pick('1:', '::2', '...', '[0, -1]', '-1')}] = {value}")
+    if is_writable(x) and w.chance(0.5):
+        w.do(f"{x}[{index}] = copied({x}[{index}][::-1])")
+    else:
+        w.let(f"{x}[{index}]")
 
 
 @rule(2.5)

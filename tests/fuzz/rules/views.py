@@ -71,7 +71,7 @@ def complex_part(w):
 @rule(1)
 def diagonal(w):
     x = source(w, lambda term: term.ndim > 1)
-    w.let(f"{x}.diagonal({w.pick(0, 0, 1, -2)}, {w.axis(x)}, {w.axis(x)})")
+    w.let(f"{x}.diagonal({w.pick(0, 0, 1, -2)}, {w.pick('0, 1', '-1, 0', '-2, -1')})")
 
 
 @rule(1)

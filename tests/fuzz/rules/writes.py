@@ -13,10 +13,14 @@ def place(view):
     return view.text if view.text.endswith("]") else f"{view}[...]"
 
 
-@rule(10)
+def store(w, code):
+    w.do(f"with relocating(): {code}" if w.chance(0.3) else code)
+
+
+@rule(8)
 def assign(w):
     x = target(w)
-    w.do(f"{place(x)} = {apart(w, assigned(w, x, x.dtype), x)}")
+    store(w, f"{place(x)} = {apart(w, assigned(w, x, x.dtype), x)}")
 
 
 @rule(3)
@@ -25,16 +29,15 @@ def assign_a_variable(w):
     x = target(w)
     value = expression(w, filled(w, x))
     require(exactness.casts_alike(value, x.dtype))
-    w.do(f"{place(x)} = {w.let(value)}")
+    store(w, f"{place(x)} = {w.let(value)}")
 
 
 @rule(7)
 def update(w):
     x = target(w)
     y = operand_or_scalar(w, x) if w.chance(0.7) else expression(w, operand(w, x))
-    name = binary_name(w, x, y)
-    require(name in SYMBOLS)
-    w.do(f"{x if x.text.isalnum() else place(x)} {SYMBOLS[name]}= {apart(w, y, x)}")
+    name = binary_name(w, x, y, SYMBOLS)
+    store(w, f"{x if x.text.isalnum() else place(x)} {SYMBOLS[name]}= {apart(w, y, x)}")
 
 
 @rule(1)
