@@ -5,6 +5,7 @@ import pytest
 
 import clarray as ca
 
+from .agreement import agree
 from .support import assert_same, check, raises_as_numpy, sample
 
 BINARY = sorted(
@@ -75,3 +76,8 @@ def test_outer():
 )
 def test_errors(call):
     raises_as_numpy(call, np.arange(12, dtype="i4").reshape(3, 4))
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_reduceat_keeps_the_memory_order(axis):
+    agree(f"np.maximum.reduceat(t.transpose(1, 2, 0), [0, 3, 1], {axis})")

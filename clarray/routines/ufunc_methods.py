@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core import GpuArray, convert, dispatch, ufuncs
 from ..core.dispatch import implements
+from ..graph.layout import memory_order
 from ..ops.ctype import INT64, DType
 from ..runtime.errors import NotOnDevice
 from .folding import (
@@ -25,6 +26,7 @@ from .folding import (
     single_out,
     starting_value,
 )
+from .index_arrays import inverse, permuted_result
 from .scan import join_segments, scan
 
 
@@ -101,7 +103,11 @@ def reduceat(
         raise ValueError("the indices must have one dimension")
     if ((starts < 0) | (starts >= terms.shape[along])).any():
         raise IndexError(f"an index is out of bounds for an axis of length {terms.shape[along]}")
-    return deliver(join_segments(ufunc, terms, as_array(starts, terms), along, wanted), out)
+    strides = tuple(0 if each == along else stride for each, stride in enumerate(terms.strides))
+    order = memory_order(terms.shape, [strides])  # in NumPy, the cut axis has no say
+    in_memory = terms.transpose(order)
+    joined = join_segments(ufunc, in_memory, as_array(starts, terms), order.index(along), wanted)
+    return deliver(permuted_result(joined, inverse(order)), out)
 
 
 @implements(np.ufunc.outer)
