@@ -43,8 +43,9 @@ def is_exact(dtype, largest, *factors):
 
 
 def casts_alike(term, dtype):
-    """A float that an integer dtype cannot hold is cast as the CPU likes in NumPy."""
-    if term.kind not in "fc" or np.dtype(dtype).kind not in "iu":
+    """Out of range, NumPy casts a float as the CPU likes, and may refuse to assign a scalar."""
+    by_value = term.kind in "fc" or (isinstance(term.value, np.integer) and term.dtype != dtype)
+    if not by_value or np.dtype(dtype).kind not in "iu":
         return True
     values, limits = term.real.astype(float), np.iinfo(dtype)
     return bool(np.all((values > limits.min - 1.0) & (values < limits.max)))

@@ -69,8 +69,12 @@ def binary(w, x, y):
     # NumPy's operators reuse a large temporary, whose memory order the result then has.
     reusable = any(term.nbytes >= 1 << 18 and not term.text.isalnum() for term in (x, y))
     if name in SYMBOLS and not reusable and w.chance(0.8):
-        return w.term(f"({x} {SYMBOLS[name]} {y})")
-    return w.term(f"np.{name}({x}, {y})")
+        result = w.term(f"({x} {SYMBOLS[name]} {y})")
+    else:
+        result = w.term(f"np.{name}({x}, {y})")
+    # One value throughout, as from `x - x`, would hide the faults of earlier steps.
+    require(w.chance(0.15) or result.size < 9 or (result.value != result.flat[0]).any())
+    return result
 
 
 def unary_name(w, x):

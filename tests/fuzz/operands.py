@@ -32,9 +32,9 @@ def scalar(w, kind):
 
 def window(w, length, wanted):
     """A slice that takes `wanted` of `length` elements."""
-    step = w.pick(1, 1, 1, 1, 1, 1, -1, -1, 2, 2, 3, -2)
+    step = w.pick(1, 1, 1, 1, 1, 1, -1, 2, 2, 3, -2)
     if wanted < 2 or (wanted - 1) * abs(step) >= length:
-        step = 1 if step > 0 else -1
+        step = -1 if step == -1 else 1
     span = max((wanted - 1) * abs(step) + 1, 0)
     slack = length - span
     start = w.pick(0, slack, min(slack, 1), min(slack, 2), None)

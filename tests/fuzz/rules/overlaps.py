@@ -14,7 +14,7 @@ def _changed(w, x):
 
 
 def _joined(x, *texts):
-    return (" ^ " if x.kind == "b" else " - ").join(texts)
+    return (" ^ " if x.kind == "b" else " + ").join(texts)
 
 
 def _windows(w, x, count):
