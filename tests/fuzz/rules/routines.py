@@ -32,7 +32,7 @@ ca.array([{x}, {y}])
 _ORDERED = """
 np.isin({x}, {y}.ravel()[:{count}])
 np.digitize({x}, np.arange(-{count}, {count}))
-np.lexsort([{x}, {y}], {axis})
+np.lexsort(({x}, {y}), {axis})
 np.union1d({x}, {y})
 np.setdiff1d({x}, {y}.ravel()[:{count}])
 np.unique({x}, return_inverse=True)[1]
