@@ -3,14 +3,24 @@
 PYTHON ?= python3
 RUNTIME ?= cpu
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: example test bench lint docs clean
+.PHONY: example test test-ecosystem test-oclgrind fuzz bench lint docs clean
 
 example: .venv/with-example
 	$(BIN)/python docs/photograph.py $(ARGS)
 
 test: .venv/with-test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-ecosystem: .venv/with-ecosystem
+	$(PYTEST) tests/ecosystem $(ARGS)
+
+test-oclgrind: .venv/with-test
+	oclgrind $(PYTEST) tests/oclgrind $(ARGS)
+
+fuzz: .venv/with-test
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 bench: .venv/with-bench
 	$(BIN)/python -m bench $(ARGS)
@@ -22,6 +32,7 @@ lint: .venv/with-lint
 
 docs: .venv/with-example
 	$(BIN)/python docs/list_functions.py docs/functions.md
+	$(BIN)/python docs/write_stubs.py
 
 clean:
 	rm -rf .venv build dist *.egg-info

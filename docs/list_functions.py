@@ -17,7 +17,7 @@ PAGE = """\
 `make docs` generates this page from the source, here with NumPy {version}. Each name works as
 `np.f(gpu_array)` and as `ca.f(anything)`. Indexing, operators and the methods of the same names
 go the same way. A rare option or dtype may still take the
-[host fallback](guide.md#the-host-fallback).
+[host fallback](moving.md#the-host-fallback).
 
 | Topic | Functions |
 |---|---|

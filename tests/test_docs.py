@@ -3,6 +3,7 @@
 import re
 import runpy
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -14,10 +15,16 @@ from .support import ROOT, run_python, sample
 DOCS = ROOT / "docs"
 
 
+NEED_OTHER_LIBRARIES = ["dask.md", "libraries.md"]
+
+
+def examples(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+
+
 def run_examples(page):
-    blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})
+    assert examples(page)
+    exec(examples(page), {})
 
 
 def test_the_readmes_example_is_one_kernel(tmp_path, monkeypatch):
@@ -28,8 +35,31 @@ def test_the_readmes_example_is_one_kernel(tmp_path, monkeypatch):
     assert (tmp_path / "sheet.png").exists()
 
 
-def test_the_guides_examples():
-    run_examples(DOCS / "guide.md")
+@pytest.mark.parametrize(
+    "page",
+    [
+        p.name
+        for p in sorted(DOCS.glob("*.md"))
+        if examples(p) and p.name not in NEED_OTHER_LIBRARIES
+    ],
+)
+@pytest.mark.filterwarnings("ignore::pyopencl.CompilerWarning")
+def test_a_pages_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(DOCS / page)
+
+
+def test_every_link_leads_somewhere():
+    for page in (ROOT / "README.md", *DOCS.glob("*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            text = (page.parent / file if file else page).read_text("utf-8")
+            headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
+            assert anchor in ["", *(each.replace(" ", "-") for each in headings)], (page, anchor)
+
+
+def test_the_api_page_has_every_name_that_numpy_lacks():
+    page = (DOCS / "api.md").read_text("utf-8")
+    assert [name for name in ca.__all__ if not hasattr(np, name) and f"`{name}" not in page] == []
 
 
 @pytest.mark.parametrize("shape", [None, (31, 17), (8, 9, 4)], ids=["sample", "grey", "alpha"])
