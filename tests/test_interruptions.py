@@ -11,7 +11,6 @@ import pyopencl as cl
 import pytest
 
 import clarray as ca
-from clarray.core.memory import free_memory, memory_info
 from clarray.runtime import device as device_module
 
 from .support import assert_same, sample
@@ -64,8 +63,8 @@ def test_ctrl_c_anywhere_leaves_the_call_done_or_not_done(statement):
     code, before, after = compile(statement, "", "exec"), variables(np), variables(np)
     exec(code, {"np": np}, after)
     exec(code, {"np": np}, variables(ca))  # builds the kernels
-    free_memory()
-    used = memory_info().used
+    ca.free_memory()
+    used = ca.memory_info().used
     for count in itertools.count():
         names = variables(ca)
         interrupted = interrupt(code, names, count)
@@ -75,8 +74,8 @@ def test_ctrl_c_anywhere_leaves_the_call_done_or_not_done(statement):
     assert count > 10
     assert contents(names) == contents(after)
     del names
-    free_memory()
-    assert memory_info().used <= used
+    ca.free_memory()
+    assert ca.memory_info().used <= used
 
 
 @pytest.mark.parametrize("statement", STATEMENTS[1:3])

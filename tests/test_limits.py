@@ -18,6 +18,7 @@ ca.arange(n)
 ca.linspace(0, 1, n)
 ca.eye(4096)
 ca.indices((4096, 4096))
+ca.mgrid[:4096, :4096]
 ca.random.default_rng(0).random(n)
 ca.random.default_rng(0).integers(9, size=n, dtype="u1")
 ca.asarray(np.broadcast_to(1, n))
@@ -116,6 +117,7 @@ np.add(x, 1, out=x, where=y > 0)
 np.where(x > 0, x, y)
 np.concatenate([x, y])
 x @ y
+np.meshgrid(x, y)
 x[y]
 x[y > 0]
 x[x] = y

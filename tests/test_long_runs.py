@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import clarray as ca
-from clarray.core.memory import memory_info
 from clarray.graph.node import Node
 
 from .support import assert_same, check, sample
@@ -26,12 +25,12 @@ def builds(device):
 
 def test_a_million_steps_that_are_never_read():
     x = ca.asarray(HOST)
-    nodes, kernels, memory = live_nodes(), builds(x.device), memory_info().used
+    nodes, kernels, memory = live_nodes(), builds(x.device), ca.memory_info().used
     for step in range(500_000):
         x = -x + step
     assert live_nodes() - nodes < 500
     assert builds(x.device) - kernels < 5
-    assert memory_info().used - memory < 4096
+    assert ca.memory_info().used - memory < 4096
     assert_same(x, HOST + 250_000)
 
 

@@ -7,7 +7,6 @@ import pyopencl as cl
 import pytest
 
 import clarray as ca
-from clarray.core.memory import free_memory, memory_info
 
 from .support import assert_same, sample
 
@@ -29,11 +28,11 @@ def uploads(device, count):
 
 def test_memory_info_and_free_memory(device):
     arrays = uploads(device, 3)
-    assert memory_info(device) == (3 * MB, 0, 8 * MB + 65536, 4 * MB)
+    assert ca.memory_info(device) == (3 * MB, 0, 8 * MB + 65536, 4 * MB)
     del arrays[1:]
-    assert memory_info(device)[:2] == (MB, 2 * MB)
-    assert free_memory(device) == 2 * MB
-    assert memory_info(device)[:2] == (MB, 0)
+    assert ca.memory_info(device)[:2] == (MB, 2 * MB)
+    assert ca.free_memory(device) == 2 * MB
+    assert ca.memory_info(device)[:2] == (MB, 0)
     assert_same(arrays[0], HOST)
 
 
@@ -85,7 +84,7 @@ def test_a_failed_evaluation_keeps_no_buffer(device):
     results = arrays[0] + 1, arrays[0] + 2
     with pytest.raises(MemoryError) as kept_traceback:
         ca.evaluate(*results)
-    assert memory_info(device).used == 7 * MB, kept_traceback
+    assert ca.memory_info(device).used == 7 * MB, kept_traceback
     assert_same(results[1], HOST + 2)
 
 
@@ -126,9 +125,9 @@ def test_filling_a_real_gpu():
     """Run it alone: nothing else can use the device meanwhile."""
     if not ca.zeros(1).device.is_gpu:
         pytest.skip("filling a CPU's memory would bring in the system's process killer")
-    size, arrays = min(memory_info().largest_array, 1 << 31), []
+    size, arrays = min(ca.memory_info().largest_array, 1 << 31), []
     with pytest.raises(MemoryError, match="the device is full"):
-        for value in range(memory_info().total // size + 2):
+        for value in range(ca.memory_info().total // size + 2):
             new = ca.full(size, value % 256, "u1")
             ca.evaluate(new)
             arrays.append(new)
@@ -136,4 +135,4 @@ def test_filling_a_real_gpu():
     assert [int(each[-1]) for each in arrays] == [k % 256 for k in range(len(arrays))]
     del arrays[2:]
     assert (arrays[0] + arrays[1]).min() == 1
-    free_memory()
+    ca.free_memory()

@@ -8,8 +8,6 @@ import pyopencl.array as cla
 import pytest
 
 import clarray as ca
-from clarray.core.memory import free_memory
-from clarray.interop.opencl import from_pyopencl, to_pyopencl
 
 from .support import DTYPES, assert_same, sample
 
@@ -26,10 +24,10 @@ def pair(request):
     """A GpuArray and a pyopencl array over one buffer."""
     x = ca.asarray(HOST - 1) + 1
     if request.param == "exported":
-        return x, to_pyopencl(x)
+        return x, ca.to_pyopencl(x)
     queue = x.device.queue if request.param == "imported" else own_queue()
     outside = cla.to_device(queue, HOST)
-    return from_pyopencl(outside), outside
+    return ca.from_pyopencl(outside), outside
 
 
 @functools.cache
@@ -45,8 +43,8 @@ def own_context():
 def test_sharing_moves_nothing():
     x = ca.asarray(HOST)
     with ca.profile() as counts:
-        outside = to_pyopencl(x)
-        back = to_pyopencl(from_pyopencl(outside))
+        outside = ca.to_pyopencl(x)
+        back = ca.to_pyopencl(ca.from_pyopencl(outside))
     assert (counts.launches, counts.bytes_to_host, counts.bytes_to_device) == (0, 0, 0)
     assert back.data.int_ptr == outside.data.int_ptr
 
@@ -78,7 +76,7 @@ def test_a_write_from_outside_leaves_expressions_alone(pair):
 def test_expressions_from_before_the_sharing_are_left_alone():
     x = ca.asarray(HOST)
     early = expressions(x)
-    overwrite(to_pyopencl(x), HOST * 0)
+    overwrite(ca.to_pyopencl(x), HOST * 0)
     assert_same((early, x), (expressions(HOST), HOST * 0))
 
 
@@ -107,7 +105,7 @@ def test_every_write_reaches_outside_at_once(pair, write):
 def test_indices_changed_from_outside_are_checked_again():
     index, table = ca.asarray([0, 1]), ca.asarray(HOST)
     table[index]
-    outside = to_pyopencl(index)
+    outside = ca.to_pyopencl(index)
     table[index]
     overwrite(outside, [0, 6])
     with pytest.raises(IndexError):
@@ -119,7 +117,7 @@ def test_indices_changed_from_outside_are_checked_again():
 
 def test_sharing_ends_with_the_last_pyopencl_view():
     x = ca.asarray(HOST)
-    row = to_pyopencl(x)[1]
+    row = ca.to_pyopencl(x)[1]
     x += 1
     np.testing.assert_array_equal(row.get(), HOST[1] + 1)
     del row
@@ -130,30 +128,30 @@ def test_sharing_ends_with_the_last_pyopencl_view():
 
 
 def test_the_buffer_outlives_the_gpuarray():
-    outside = to_pyopencl(ca.asarray(HOST))
+    outside = ca.to_pyopencl(ca.asarray(HOST))
     other = ca.asarray(HOST * 0)
-    free_memory()
+    ca.free_memory()
     np.testing.assert_array_equal(outside.get() + other.get(), HOST)
 
 
 @pytest.mark.parametrize("key", [np.s_[1:, 3::2], np.s_[::-1, ::-1], np.s_[2], np.s_[:0]], ids=str)
 def test_views(key):
     x, outside = ca.asarray(HOST), cla.to_device(ca.zeros(1).device.queue, HOST)
-    assert_same(from_pyopencl(to_pyopencl(x[key].T)), HOST[key].T)
-    assert_same(from_pyopencl(outside[key]) + 1, HOST[key] + 1)
+    assert_same(ca.from_pyopencl(ca.to_pyopencl(x[key].T)), HOST[key].T)
+    assert_same(ca.from_pyopencl(outside[key]) + 1, HOST[key] + 1)
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_every_dtype(dtype):
     host = sample(5, dtype)
-    outside = to_pyopencl(ca.asarray(host))
+    outside = ca.to_pyopencl(ca.asarray(host))
     np.testing.assert_array_equal(outside.get(), host, strict=True)
-    assert_same(from_pyopencl(outside), host)
+    assert_same(ca.from_pyopencl(outside), host)
 
 
 def test_a_scalar_is_exported_as_a_copy():
     total = ca.asarray(HOST).max()
-    overwrite(to_pyopencl(total), [0])
+    overwrite(ca.to_pyopencl(total), [0])
     assert total == HOST.max()
 
 
@@ -161,7 +159,7 @@ def test_what_cannot_be_shared_is_refused():
     queue, flags = own_queue(), cl.mem_flags
     buffer = cl.Buffer(queue.context, flags.READ_ONLY, 16)
     in_host = cl.Buffer(queue.context, flags.USE_HOST_PTR, hostbuf=np.zeros(4, "i4"))
-    assert not from_pyopencl(cla.Array(queue, 4, "i4", data=buffer)).flags.writeable
+    assert not ca.from_pyopencl(cla.Array(queue, 4, "i4", data=buffer)).flags.writeable
     for cause, array in {
         "takes a pyopencl": HOST,
         "no queue": cla.Array(queue.context, 4, "i4"),
@@ -172,6 +170,6 @@ def test_what_cannot_be_shared_is_refused():
         "cannot hold dtype": cla.Array(queue, 4, cl.cltypes.float4),
     }.items():
         with pytest.raises((TypeError, ValueError), match=cause):
-            from_pyopencl(array)
+            ca.from_pyopencl(array)
     with pytest.raises(TypeError, match="takes a GpuArray"):
-        to_pyopencl(HOST)
+        ca.to_pyopencl(HOST)

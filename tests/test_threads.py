@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import clarray as ca
-from clarray.core.memory import free_memory
 
 from .support import assert_same, sample
 
@@ -82,6 +81,6 @@ def test_threads_build_and_free_at_once(in_threads):
         for program in programs[thread:] + programs[:thread]:
             assert_same(program(x), program(host + 1))
             ca.synchronize()
-            free_memory()
+            ca.free_memory()
 
     in_threads(work)

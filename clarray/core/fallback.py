@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..graph.layout import address, contiguous, strided
+from ..graph.ghosts import address
+from ..graph.layout import contiguous, strided
 from ..graph.pending import Cell
 from ..ops.ctype import SUPPORTED
 from ..runtime.device import Device

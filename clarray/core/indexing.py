@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..graph import access
-from ..graph.layout import Layout, ghost
+from ..graph.ghosts import ghost
+from ..graph.layout import Layout
 from ..graph.node import view
 from ..graph.pending import Cell
 from ..runtime.errors import NotOnDevice

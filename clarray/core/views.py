@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..graph.layout import Layout, Shape, address, contiguous, ghost, strided
+from ..graph.ghosts import address, ghost
+from ..graph.layout import Layout, Shape, contiguous, strided
 from ..ops.ctype import DType, part_dtype
 from . import convert, elementwise, storage
 from .gpuarray import READ_ONLY, SCALAR, GpuArray, wrap

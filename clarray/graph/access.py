@@ -7,7 +7,8 @@ from functools import partial
 from ..codegen.passes import MAX_CHANNELS
 from ..ops.ctype import BOOL, INT32, part_dtype
 from ..ops.formula import Formula, complex_part, select
-from .layout import Layout, contiguous, overlap, runs, strided
+from .ghosts import overlap
+from .layout import Layout, contiguous, runs, strided
 from .node import Node, Role, copy_of, derived, spec, stored, view, walk
 from .pending import Cell, allocate, evaluate, fits, limit_depth, pending_cells, run_making_room
 from .sharing import snapshot

@@ -40,7 +40,7 @@ def meshgrid(
     if indexing not in ("xy", "ij"):
         raise ValueError("Valid values for `indexing` are 'xy' and 'ij'.")
     device = elementwise.device_of(xi)
-    grids = _spread([convert.asarray(x, device=device) for x in xi])
+    grids = _spread([convert.placed(x, device) for x in xi])
     if indexing == "xy" and len(grids) > 1:
         grids = [grid.swapaxes(0, 1) for grid in grids]
     if not sparse:
@@ -80,7 +80,7 @@ def ix_(*args: Any) -> tuple[GpuArray, ...]:
     device = elementwise.device_of(args)
     for given in args:
         is_empty_list = isinstance(given, list | tuple | range) and not given
-        vector = convert.asarray(given, INT64 if is_empty_list else None, device=device)
+        vector = convert.placed(given, device, INT64 if is_empty_list else None)
         if vector.ndim != 1:
             raise ValueError("Cross index must be 1 dimensional")
         vectors.append(np.flatnonzero(vector) if vector.dtype.kind == "b" else vector)
@@ -160,7 +160,11 @@ class Grid:
                 raise ValueError("negative dimensions are not allowed")
             vector = counting(max(count, 0), default_device()).astype(dtype) * step + start
             vectors.append(vector if self.sparse else vector.astype(dtype, copy=False))
-        return tuple(_spread(vectors)) if self.sparse else _dense(_spread(vectors))
+        if self.sparse:
+            return tuple(_spread(vectors))
+        grid = _dense(_spread(vectors))
+        grid.device.pool.size_class(grid.nbytes)  # refuses a size that could never be stored
+        return grid
 
 
 class Concatenator:

@@ -14,7 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..core import GpuArray, convert, elementwise, storage, views
 from ..core.dispatch import implements
 from ..core.gpuarray import READ_ONLY
-from ..graph.layout import Layout, dense_strides, ghost, strided
+from ..graph.ghosts import ghost
+from ..graph.layout import Layout, dense_strides, strided
 from ..runtime.device import Device
 
 Function = Callable[..., Any]

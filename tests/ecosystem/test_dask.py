@@ -294,3 +294,13 @@ def test_results_still_settle_after_computations_overlapped():
     with ca.profile() as counts:
         assert_same(result, X.max())
     assert counts.launches == 0
+
+
+def test_a_write_from_pyopencl_changes_the_token():
+    x = ca.asarray(X)
+    before, outside = tokenize(x), ca.to_pyopencl(x)
+    shared = tokenize(x)
+    outside.set(X * 0)
+    changed = tokenize(x)
+    del outside
+    assert len({before, shared, changed, tokenize(x)}) == 4
