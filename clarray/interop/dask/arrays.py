@@ -11,9 +11,7 @@ from dask.array.backends import ArrayBackendEntrypoint, array_creation_dispatch
 from dask.base import tokenize
 
 from ...core import GpuArray, convert, storage
-from ...core.dispatch import implements
 from ...random import RandomState
-from ...routines import creation
 
 _ON_HOST = array_creation_dispatch.dispatch("numpy")
 
@@ -78,14 +76,6 @@ def _count_numbers(chunk: GpuArray, **kwargs: Any) -> Any:
 
 def _joins_every_axis(chunk: GpuArray, axis: Any) -> bool:
     return axis is None or np.size(axis) == chunk.ndim
-
-
-@implements(np.empty_like)
-def _empty_like(prototype: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> GpuArray:
-    """`argmax` keeps its pairs in a dict if records raise, where a fallback would download them."""
-    if isinstance(dtype, list) and [field[0] for field in dtype] == ["vals", "arg"]:
-        raise TypeError("a GpuArray cannot hold records")
-    return creation.empty_like(prototype, dtype, *args, **kwargs)
 
 
 # Dask's other look-ups default to NumPy's functions, which hand a GpuArray to clarray.

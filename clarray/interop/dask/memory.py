@@ -10,6 +10,7 @@ from dask.callbacks import Callback
 
 from ...core import GpuArray, storage
 from ...graph.node import Role
+from ...graph.pending import fits
 from ...runtime.discovery import used_devices
 
 _SEARCHED = frozenset((GpuArray, list, tuple, dict))
@@ -71,7 +72,7 @@ def _settle(arrays: Iterable[GpuArray]) -> list[GpuArray]:
         array
         for array in arrays
         if any(arg.spec.role is not Role.SCALAR for arg in array._cell.node.args)
-        and _storage_bytes(array) <= array.device.pool.largest_block
+        and fits(array.device, array._cell.node)
     ]
     storage.evaluate(*pending)
     return pending
