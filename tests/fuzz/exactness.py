@@ -23,9 +23,13 @@ def is_finite(*terms):
     return all(term.kind not in "fc" or np.isfinite(term.value).all() for term in terms)
 
 
+def _finite(values):
+    return np.nan_to_num(values.astype(float), nan=0, posinf=0, neginf=0)
+
+
 def magnitude(term):
-    value = np.asarray(term.value)
-    return abs(value.real.astype(float)) + abs(value.imag.astype(float))
+    """Of the finite parts. Any other part gives a sum the same value in every order."""
+    return abs(_finite(term.real)) + abs(_finite(term.imag))
 
 
 def is_exact(dtype, largest, *factors):
@@ -34,7 +38,7 @@ def is_exact(dtype, largest, *factors):
         return True
     scale = 1
     for term in factors:
-        parts = _parts(term.value).astype(float)
+        parts = _finite(_parts(term.value))
         if (parts != np.rint(parts)).any():
             scale *= _GRAIN
             if (parts * _GRAIN != np.rint(parts * _GRAIN)).any():

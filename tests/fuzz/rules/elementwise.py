@@ -74,6 +74,7 @@ def complex_arithmetic(w):
     """Each side's error is a few roundings of the result's modulus."""
     x = source(w, lambda term: term.kind == "c")
     y = operand(w, x)
+    require(exactness.is_finite(x, y))
     sizes = [exactness.magnitude(term) for term in (x, y)]
     require(all(np.all((size == 0) | ((size > 1e-15) & (size < 1e15))) for size in sizes))
     result = w.term(w.pick(f"np.multiply({x}, {y})", f"np.divide({x}, {y})", f"abs({x})"))

@@ -26,7 +26,7 @@ def let_sum(w, text, largest, count, *factors):
     if exactness.is_exact(result.dtype, largest, *factors):
         return w.let(result)
     limits = np.finfo(result.dtype)
-    require(not np.any(np.isfinite(largest) & (largest > float(limits.max) / 2)))
+    require(np.all(largest < float(limits.max) / 2))
     w.roughly(
         result, (count + 2) * (float(limits.eps) * largest + float(limits.smallest_subnormal))
     )
