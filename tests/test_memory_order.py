@@ -54,3 +54,11 @@ def test_views_and_their_flags(make):
 def test_transfers_keep_the_order(make):
     host = make(np)
     assert strides(ca.asarray(host)) == strides(ca.asarray(host).to_numpy()) == strides(host)
+
+
+def test_a_mask_has_a_say_in_a_reduction():
+    def result(xp, terms, mask):
+        return np.max(terms(xp), 0, where=mask(xp).astype(bool), initial=0)
+
+    for pair in itertools.product(ARRANGEMENTS[:4], repeat=2):
+        assert strides(result(ca, *pair)) == strides(result(np, *pair))

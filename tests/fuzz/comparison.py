@@ -37,7 +37,8 @@ class Comparison:
 
     def _compare_sharing(self, name):
         hosts, arrays = self.numpy.variables, self.device.variables
-        live = [each for each in hosts if each[0] != "h" and hosts[each].size]
+        # One cell stands for one piece of memory, unless that is shared with pyopencl.
+        live = [n for n in hosts if n[0] != "h" and hosts[n].size and not arrays[n]._cell.shared]
         for other in live if name in live else ():
             shares = arrays[name]._cell is arrays[other]._cell
             if (

@@ -36,5 +36,5 @@ def copied(operand):
 
 
 def relocating():
-    """Inside this, a write of any size may move its array, as large ones do."""
+    """Inside this, a write of any size may move its array to a new buffer, as large ones do."""
     return mock.patch.object(access, "_RELOCATE_FROM", 0)

@@ -1,6 +1,7 @@
 """What a program calls as `ca` on the NumPy side: clarray's additions, as the docs define them."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,22 @@ def evaluate(*arrays):
 
 
 synchronize = explain = evaluate
+
+
+class _Handle(NamedTuple):
+    """Stands for a `pyopencl.array.Array`."""
+
+    array: np.ndarray
+
+    def set(self, values):
+        self.array[...] = values
+
+
+to_pyopencl = _Handle
+
+
+def from_pyopencl(handle):
+    return handle.array.view()
 
 
 def astype(x, dtype, overflow=None, rounding=None):
@@ -48,7 +65,7 @@ def _policy(name, x, y, out=None, where=True, dtype=None, **policy):
     dtype = dtype or (np.result_type(x, y) if out is None else out.dtype)
     values = exact.expected(name, x, y, dtype, **policy)
     if out is None:
-        return _like(np.equal(x, y).astype(dtype), values)
+        return _like(np.logical_or(x, y).astype(dtype), values)
     np.copyto(out, values, where=np.copy(where))
     return out
 

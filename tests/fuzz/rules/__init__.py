@@ -16,6 +16,7 @@ from . import (  # noqa: F401
     reductions,
     routines,
     shapes,
+    sharing,
     views,
     writes,
 )

@@ -17,6 +17,7 @@ from ..operands import (
 from ..writer import Term, require
 from .hosts import overwrite
 from .registry import rule
+from .writes import store
 
 
 def _index_array(w, length, shape):
@@ -88,7 +89,7 @@ def write(w):
     if w.chance(0.3):
         w.do(f"{place} {'^' if x.kind == 'b' else '+'}= {scalar(w, x.kind)}")
     else:
-        w.do(f"{place} = {apart(w, assigned(w, selected, x.dtype), x)}")
+        store(w, f"{place} = {apart(w, assigned(w, selected, x.dtype), x)}")
     _overwrite_hosts(w, key)
 
 
@@ -117,7 +118,7 @@ def at(w):
     y = filled(w, selected, lambda term: term.dtype == x.dtype or x.kind == term.kind != "b")
     names = {"b": "logical_xor maximum", "f": "add subtract multiply", "c": "add subtract"}
     name = w.pick(*names.get(x.kind, "add subtract multiply maximum bitwise_xor").split())
-    w.do(f"np.{name}.at({x}, np.s_[{_text(w, key, x)}], {apart(w, y, x)})")
+    store(w, f"np.{name}.at({x}, np.s_[{_text(w, key, x)}], {apart(w, y, x)})")
     _overwrite_hosts(w, key)
 
 

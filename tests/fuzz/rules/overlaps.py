@@ -52,6 +52,17 @@ def from_itself(w):
 
 
 @rule(2)
+def under_large_readers(w):
+    """Readers that are far larger than the target keep its buffer, and the target moves."""
+    x = w.variable(lambda term: is_writable(term) and 0 < term.ndim < 4 and term.size)
+    w.let(f"np.broadcast_to({_changed(w, x)}, {(5, *x.shape)}).copy()")
+    z = part(w, x)
+    value = w.let(_changed(w, z)) if w.chance(0.5) else _changed(w, z)
+    write = w.pick(f"{place(z)} = {value}", f"{x}[[-1, 0]] = {_changed(w, x)}[0]")
+    w.do(f"with relocating(): {write}")
+
+
+@rule(2)
 def through_another_dtype(w):
     x = w.variable(lambda t: is_writable(t) and t.kind in "iu" and t.size and t.flags.c_contiguous)
     narrow = w.pick(*(dtype.name for dtype in INTEGERS if dtype.itemsize <= x.itemsize))

@@ -1,6 +1,7 @@
 """Routines that join, repeat and shift."""
 
-from ..operands import filled, source
+from ..operands import filled, is_writable, source
+from ..writer import require
 from .registry import rule
 
 
@@ -14,6 +15,7 @@ def join(w):
 @rule(2)
 def repeat(w):
     x = source(w)
+    require(x.size or is_writable(x))  # NumPy's tile of nothing is a view
     counts = tuple(w.pick(1, 2, 3) for _ in range(w.pick(1, 2)))
     w.let(w.pick(f"np.tile({x}, {counts})", f"np.repeat({x}, {w.pick(2, 3, 5)}, {w.axis(x)})"))
 
