@@ -1,4 +1,4 @@
-"""Arrays, offsets and strides past 2³¹ and 2³² elements. They need about 14 GB on the device.
+"""Arrays, offsets and strides past 2³¹ and 2³² elements. They need a device with 17 GB.
 
 Data is made there from a formula. Only small pieces and totals come back.
 """
@@ -80,7 +80,7 @@ def test_between_the_limits(x):
 
 
 def test_just_below_the_first_limit(x):
-    """The largest array whose kernels have 32-bit indices, and the largest that they could have."""
+    """The first is about the largest array whose kernels have 32-bit indices."""
     for size in 2**31 - 2**24 - 64, 2**31 - 1:
         assert_pieces(x[:size] + 1, lambda at: value_at(at) + 1)
 
@@ -212,7 +212,8 @@ def test_searchsorted():
     assert_same(places, np.array([0, 2**31 + 3, 2**32 + 3, SIZE]))
 
 
-def test_random_numbers_do_not_repeat(x):
+def test_random_numbers_do_not_repeat():
+    require(SIZE, 2 * SIZE)
     values = ca.random.default_rng(0).integers(0, 256, SIZE, "u1")
     pieces = {values[start : start + 99].to_numpy().tobytes() for start in (0, 2**31, 2**32)}
     assert len(pieces) == 3

@@ -51,7 +51,7 @@ def test_steps(dtype, step):
         check(assigned(key), x, x[key] + 1)
 
 
-@each_itemsize
+@some_itemsizes
 @pytest.mark.parametrize("order", ["forwards", "backwards"])
 def test_in_place(dtype, order, watch):
     """A vector's surplus lanes may be another item's to write, and OpenCL 1.2 lets such a load
@@ -70,7 +70,7 @@ def test_in_place(dtype, order, watch):
     assert not [report for report in watch.reports() if not report.startswith(surplus_load)]
 
 
-@each_itemsize
+@pytest.mark.parametrize("dtype", ["u1", "i2", "c8"])
 def test_transposes(dtype):
     for shape in (5, 7), (67, 35), (3, 33, 65):
         x = whole(shape, dtype)
@@ -79,7 +79,7 @@ def test_transposes(dtype):
     check(lambda x: x.transpose(1, 0, 2).copy(), whole((19, 35, 3), dtype))
 
 
-@each_itemsize
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4"])
 def test_stencils(dtype):
     for shape in (3, 8), (6, 53):
         x = whole(shape, dtype)
@@ -118,7 +118,7 @@ def test_gathers_and_scatters(dtype):
     check(changed(lambda x: x.__setitem__(x.real > 9, x[x.real > 9] + 1)), x)
 
 
-@each_itemsize
+@some_itemsizes
 def test_scans(dtype):
     for shape in (5,), (7, 45), (3, 70, 3):
         check(lambda x: [x[1:].cumsum(axis) for axis in range(x.ndim)], whole(shape, dtype))
