@@ -3,6 +3,7 @@
 import gc
 import itertools
 import sys
+import threading
 from contextlib import suppress
 from unittest.mock import Mock
 
@@ -120,3 +121,22 @@ def test_a_failed_launch(statement, status, error, monkeypatch):
         exec(statement, {}, names)
     assert contents(names) == contents(variables(np))
     assert_same(names["x"] + 1, HOST + 1)
+
+
+def test_an_interrupted_transfer_does_not_reach_into_the_next(small_device, monkeypatch):
+    """Large transfers to a GPU go through threads, which outlive a Ctrl-C."""
+    device, host = small_device(1 << 28, 1 << 26), sample(1 << 24, "u2")
+    device.shares_host_memory = False
+    x, copy = ca.asarray(host, device=device), cl.enqueue_copy
+
+    def interrupted(*args, **kwargs):
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        return copy(*args, **kwargs)
+
+    for _ in range(3):
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            patch.setattr(cl, "enqueue_copy", interrupted)
+            x.get()
+        assert_same(ca.asarray(~host, device=device), ~host)
+    assert_same(x[3:], host[3:])

@@ -139,3 +139,12 @@ def test_mixing_devices_names_to_device(statement, small_device):
         exec(statement, {"ca": ca, "np": np, "x": x, "y": y})
     assert_same(x, host)
     assert_same(y, host)
+
+
+def test_a_write_under_a_reader_that_no_buffer_can_hold(small_buffers):
+    def program(x):
+        tripled = x[:, None] * np.uint8([1, 2, 3])
+        x[0] = 5
+        return x, tripled.max(1)
+
+    check(program, sample(2 * MB, "u1"))

@@ -112,3 +112,29 @@ def test_ten_times_the_steps_take_about_ten_times_the_calls(program):
 
     run(600)  # builds the kernels
     assert run(6000) < 15 * run(600)
+
+
+def test_a_loop_with_a_random_branch_stops_building_kernels():
+    choices = iter(sample(6000, bool))
+
+    def program(x, steps):
+        for choice in itertools.islice(choices, steps):
+            x = [each + 1 if choice else each * 3 for each in x]
+        return x
+
+    host, x = program([HOST, ca.asarray(HOST)], 3000)
+    ca.evaluate(x)
+    kernels = builds(x.device)
+    host, x = program([host, x], 3000)
+    assert builds(x.device) - kernels < 3
+    assert_same(x, host)
+
+
+def test_snapshots_of_a_shared_array_do_not_pile_up(small_device):
+    device, host = small_device(64 << 20, 16 << 20), sample(1 << 18, "i4")
+    x = total = ca.asarray(host, device=device)
+    outside = ca.to_pyopencl(x)
+    for _ in range(99):
+        total = total + x
+    assert device.pool.reserved_bytes < 16 << 20
+    assert_same(total, outside.get() * 100)

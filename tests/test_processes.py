@@ -3,8 +3,12 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
+import pyopencl as cl
 import pytest
+
+from clarray.runtime import device
 
 from .support import run_python
 
@@ -56,12 +60,35 @@ def test_a_child_forked_before_any_use_works():
     assert run_python("-c", FORK_BEFORE_USE).stdout == "[2, 3]\n0\n"
 
 
+FORKED_POOL = """
+import multiprocessing, numpy
+import clarray as ca
+x = ca.ones(3)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.map(numpy.cumsum, [x])
+"""
+
+
+@needs_fork
+def test_a_forked_pool_raises_and_does_not_hang():
+    assert "'spawn'" in run_python("-c", FORKED_POOL).stderr
+
+
+def test_a_driver_that_does_not_answer_is_taken_for_a_forked_one(monkeypatch, small_device):
+    queued = Mock(command_execution_status=cl.command_execution_status.QUEUED)
+    monkeypatch.setattr(cl, "enqueue_fill_buffer", Mock(return_value=queued))
+    monkeypatch.setattr(device, "_PATIENCE", [0.001])
+    with pytest.raises(RuntimeError, match="'spawn'"):
+        small_device(1 << 20, 1 << 20)
+
+
 IN_FLIGHT = """
 import atexit, threading
+late = []
+atexit.register(lambda: [handler() for handler in late])  # so it runs after clarray's
 import clarray as ca
-x = ca.ones(1 << 22, "f4")
 def work(rounds):
-    global x
+    x = ca.ones(1 << 22, "f4")
     for _ in range(rounds):
         x = ca.sin(x)
         ca.evaluate(x)
@@ -69,9 +96,10 @@ def work(rounds):
 ENDINGS = {
     "at the end": "work(20)",
     "in a daemon thread": (
-        "work(2); threading.Thread(target=work, args=[10**9], daemon=True).start(); x.get()"
+        "work(2); threading.Thread(target=work, args=[10**9], daemon=True).start(); work(9)"
     ),
-    "in an exit handler": "atexit.register(lambda: x.get().size); work(20)",
+    "in an exit handler": "late.append(lambda: work(20)); work(1)",
+    "on a device that an exit handler opens": "late.append(lambda: work(20))",
 }
 
 

@@ -1,6 +1,8 @@
 """Buffers are shared with pyopencl in both directions, and deferral still does not show."""
 
 import functools
+import gc
+import weakref
 
 import numpy as np
 import pyopencl as cl
@@ -159,7 +161,8 @@ def test_what_cannot_be_shared_is_refused():
     queue, flags = own_queue(), cl.mem_flags
     buffer = cl.Buffer(queue.context, flags.READ_ONLY, 16)
     in_host = cl.Buffer(queue.context, flags.USE_HOST_PTR, hostbuf=np.zeros(4, "i4"))
-    assert not ca.from_pyopencl(cla.Array(queue, 4, "i4", data=buffer)).flags.writeable
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        ca.from_pyopencl(cla.Array(queue, 4, "i4", data=buffer)).setflags(True)
     for cause, array in {
         "takes a pyopencl": HOST,
         "no queue": cla.Array(queue.context, 4, "i4"),
@@ -173,3 +176,18 @@ def test_what_cannot_be_shared_is_refused():
             ca.from_pyopencl(array)
     with pytest.raises(TypeError, match="takes a GpuArray"):
         ca.to_pyopencl(HOST)
+
+
+def test_shared_arrays_know_that_they_overlap():
+    x = ca.asarray(HOST)
+    again = ca.from_pyopencl(ca.to_pyopencl(x))
+    assert np.shares_memory(x[1], again[1:]) and not np.shares_memory(x[0], again[1:])
+
+
+def test_the_device_of_a_users_queue_goes_with_its_arrays():
+    x = ca.from_pyopencl(cla.to_device(cl.CommandQueue(own_context()), HOST))
+    assert_same(x + 1, HOST + 1)
+    device = weakref.ref(x.device)
+    del x
+    gc.collect()
+    assert device() is None

@@ -84,3 +84,25 @@ def test_threads_build_and_free_at_once(in_threads):
             ca.free_memory()
 
     in_threads(work)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "x[mask] = value",
+        "np.putmask(x, mask, value)",
+        "np.copyto(x, value, where=mask)",
+        "np.add(value, 0, out=x, where=mask)",
+        "x.T.flat[thread] = value",
+    ],
+)
+def test_writes_to_separate_elements(in_threads, write):
+    x = ca.zeros((2, 2), "i8")
+
+    def work(thread):
+        mask = ca.asarray(thread == np.arange(4).reshape(2, 2).T)
+        for value in range(1, 60):
+            exec(write, {"np": np, "x": x, "mask": mask, "value": value, "thread": thread})
+            assert x[thread % 2, thread // 2] == value
+
+    in_threads(work)

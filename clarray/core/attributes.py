@@ -85,12 +85,13 @@ class FlatIterator:
         return self.base.reshape(-1)[key].copy()
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        elements = self.base.reshape(-1)
-        if np.ndim(value) and np.shape(value) != (shape := elements[key].shape):
-            value = np.resize(value, shape)  # NumPy repeats the values
-        elements[key] = value
-        if elements._cell is not self.base._cell:
-            self.base[...] = elements.reshape(self.base.shape)
+        with self.base.device.lock:  # a copy is written back whole, over other threads' writes
+            elements = self.base.reshape(-1)
+            if np.ndim(value) and np.shape(value) != (shape := elements[key].shape):
+                value = np.resize(value, shape)  # NumPy repeats the values
+            elements[key] = value
+            if elements._cell is not self.base._cell:
+                self.base[...] = elements.reshape(self.base.shape)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return self.base.reshape(-1).__array__(dtype, copy)

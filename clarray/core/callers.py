@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from numpy.typing import NDArray
 
@@ -68,7 +69,7 @@ def owns_its_copy() -> bool:
     return _module(_caller()).startswith(_WRITE_ONLY_TO_THEIR_COPY)
 
 
-def downloads_of_this_call() -> dict[Any, NDArray[Any]] | None:
+def downloads_of_this_call() -> WeakKeyDictionary[Any, dict[Any, NDArray[Any]]] | None:
     """A place for host copies, if the caller converts an argument many times, as `scatter` does.
 
     It lies among the locals of the function that the user called, and so goes when that returns.
@@ -81,4 +82,4 @@ def downloads_of_this_call() -> dict[Any, NDArray[Any]] | None:
         if _package(frame) in _CONVERT_REPEATEDLY:
             entry = frame
         frame = frame.f_back
-    return entry.f_locals.setdefault("<clarray downloads>", {})
+    return entry.f_locals.setdefault("<clarray downloads>", WeakKeyDictionary())

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..runtime.callers import users_line
 from ..runtime.errors import HostFallbackWarning, NotOnDevice
 from ..runtime.profiling import FALLBACK, count_host_event
+from ..runtime.user_lines import users_line
 from .fallback import run_on_host
 from .gpuarray import GpuArray
 

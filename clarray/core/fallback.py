@@ -123,12 +123,14 @@ def is_pandas(value: Any) -> bool:
     return not isinstance(value, GpuArray) and hasattr(type(value), "__pandas_priority__")
 
 
-def run_in_pandas(
-    function: Callable[..., Any], operands: Sequence[Any], kwargs: Mapping[str, Any]
+def run_with_pandas(
+    ufunc: np.ufunc, method: str, operands: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> Any:
-    """A ufunc with a pandas operand. Its result belongs on the host, so there is no warning."""
+    """A ufunc with a pandas operand. A new result belongs on the host, so there is no warning."""
+    if method == "at" and isinstance(operands[0], GpuArray):
+        return ufunc.at(*(np.asarray(each) if is_pandas(each) else each for each in operands))
     on_host = [each._host_value() if isinstance(each, GpuArray) else each for each in operands]
-    return run_on_host(function, on_host, kwargs)
+    return run_on_host(getattr(ufunc, method), on_host, kwargs)
 
 
 def _uploaded(value: Any, device: Device) -> Any:

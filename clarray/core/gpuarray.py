@@ -201,10 +201,12 @@ class GpuArray:
         known = callers.downloads_of_this_call() if self._layout.shape else None
         if known is None:
             return storage.download(self)
-        key = self._cell, self._cell.version, self._layout, self._offset
-        if key not in known:
-            known[key] = storage.download(self)
-        return known[key].copy("K")
+        state = self._cell.version, self._layout, self._offset
+        copies = known.get(self._cell, {})
+        if state not in copies:
+            copies = {key: host for key, host in copies.items() if key[0] == state[0]}
+            known[self._cell] = copies = {**copies, state: storage.download(self)}
+        return copies[state].copy("K")
 
     get = to_numpy
     """Another name for `to_numpy`."""
@@ -501,7 +503,7 @@ class GpuArray:
         else:
             result = ufuncs.handle(ufunc, method, inputs, kwargs)
         if result is NotImplemented and any(map(fallback.is_pandas, inputs)):
-            return fallback.run_in_pandas(getattr(ufunc, method), inputs, kwargs)
+            return fallback.run_with_pandas(ufunc, method, inputs, kwargs)
         return result
 
     @property

@@ -8,8 +8,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..graph.layout import contiguous
+from ..graph.node import stored
+from ..graph.pending import Cell
+from ..runtime.discovery import devices
+from ..runtime.errors import ForkedError
+from ..runtime.memory import Block
 from . import convert
-from .gpuarray import SCALAR, GpuArray
+from .gpuarray import SCALAR, GpuArray, wrap
 
 FORMAT_VERSION = 1
 
@@ -23,5 +29,11 @@ def restore(version: int, *contents: Any) -> GpuArray:
     if version != FORMAT_VERSION:
         raise ValueError(f"this array was pickled in format {version}; upgrade clarray to open it")
     host, is_scalar = contents
-    array = convert.asarray(host)
+    try:
+        array = convert.asarray(host)
+    except ForkedError:
+        # A pool's worker dies of an error in unpickling, and the pool then waits for ever. This
+        # array raises the error when the task asks for a value.
+        layout = contiguous(host.dtype, host.shape)
+        return wrap(Cell(devices()[0], stored(layout, Block())), layout)
     return array[()] if is_scalar else array

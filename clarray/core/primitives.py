@@ -12,9 +12,10 @@ import numpy as np
 from ..codegen.fusion import Reducer
 from ..codegen.passes import MAX_CHANNELS
 from ..graph import access
+from ..graph.chains import limit_depth
 from ..graph.layout import Layout, Shape, contiguous, strided
 from ..graph.node import Node, Role, Spec, derived, spec
-from ..graph.pending import Cell, limit_depth
+from ..graph.pending import Cell
 from ..ops.ctype import INT32, INT64, DType, needs_float64, specialize
 from ..ops.formula import Formula, formula
 from ..runtime.device import Device

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any
 from weakref import ref
 
-from ..graph import access, pending
+from ..graph import access, chains, pending
 from ..graph.layout import Layout
 from ..graph.node import NO_VALUE, Node, Spec
 from ..runtime.device import Device
@@ -98,6 +98,7 @@ def _binder(is_array: tuple[bool, ...]) -> Callable[..., Any]:
         source += (_ARRAY + device if array else _SCALAR).format(n=n)
     scope = {
         **vars(pending),
+        "review_depth": chains.review_depth,
         "new": object.__new__,
         "read": access.read,
         "ref": ref,

@@ -50,9 +50,13 @@ def refuse_mask(value: Any) -> None:
         raise UnsupportedDtype("a GpuArray cannot hold a mask: pass `.filled(value)` or `.data`")
 
 
+def as_integers(values: Any) -> Shape:
+    is_sequence = isinstance(values, tuple | list) or np.ndim(values) > 0
+    return tuple(map(operator.index, values if is_sequence else (values,)))
+
+
 def as_shape(shape: Any) -> Shape:
-    is_sequence = isinstance(shape, tuple | list) or np.ndim(shape) > 0
-    lengths = tuple(map(operator.index, shape if is_sequence else (shape,)))
+    lengths = as_integers(shape)
     if min(lengths, default=0) < 0:
         raise ValueError("negative dimensions are not allowed")
     if len(lengths) > 64:
@@ -79,10 +83,7 @@ def allocate(layout: Layout, device: Device) -> GpuArray:
     block = pending.allocate(device, layout.nbytes)
     shape = layout.shape if layout.c_contiguous else layout.permuted(layout.order).shape
     in_memory = contiguous(layout.dtype, shape)
-    array = wrap(Cell(device, stored(in_memory, block)), layout)
-    if device.pool.lent_bytes > device.next_memory_review:
-        pending.review_memory(device)
-    return array
+    return wrap(Cell(device, stored(in_memory, block)), layout)
 
 
 def empty(

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..ops.arithmetic import NEGATIVE_POWER, POWER, POWER_BY_EXPONENT
 from ..ops.ctype import BOOL, integer_range
-from ..ops.formula import Formula, select
+from ..ops.formula import Formula
 from ..ops.logic import COMPARISONS
 from ..ops.op import Op, OperandType
 from ..ops.table import OPS
@@ -217,6 +217,7 @@ def deliver(results: Sequence[GpuArray], outs: Sequence[Any], where: Any = True)
                 f"Cannot cast array data from {mask.dtype!r} to bool according to the rule 'safe'"
             )
         shapes.append(mask.shape)
+        mask = mask.copy("K") if len(outs) > 1 else mask  # the first output may overlap it
     shapes += [out.shape for out in outs if out is not None]
     shape = shapes[0] if len(set(shapes)) == 1 else elementwise.broadcast_shapes(shapes)
     for out in outs:
@@ -229,11 +230,11 @@ def deliver(results: Sequence[GpuArray], outs: Sequence[Any], where: Any = True)
     for result, out in zip(results, outs, strict=True):
         if out is None and result.shape != shape:
             result = convert.full(shape, result, result.dtype, "C", result.device)
-        elif out is not None and where is not True and isinstance(out, GpuArray):
-            result = elementwise.apply(select(out.dtype), mask, result, out)
         values.append(result)
     for value, out in zip(values, outs, strict=True):
-        if isinstance(out, GpuArray):
+        if isinstance(out, GpuArray) and where is not True:
+            writes.assign_where(out, mask, value)
+        elif isinstance(out, GpuArray):
             writes.assign(out, value)
         elif out is not None:
             np.copyto(out, value.to_numpy(), "unsafe", True if where is True else mask.to_numpy())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -48,7 +47,7 @@ def rearranged(array: GpuArray, function: Callable[[NDArray[Any]], Any]) -> Any:
 
 
 def transpose(array: GpuArray, axes: Any = None) -> GpuArray:
-    order = axes if axes is None else _integers(axes)
+    order = axes if axes is None else storage.as_integers(axes)
     return view_of(array, _transposed(array._layout, order), array._offset)
 
 
@@ -56,11 +55,6 @@ def transpose(array: GpuArray, axes: Any = None) -> GpuArray:
 def _transposed(layout: Layout, axes: Shape | None) -> Layout:
     found = ghost(layout).transpose(axes)
     return strided(layout.dtype, found.shape, found.strides)
-
-
-def _integers(values: Any) -> Shape:
-    is_sequence = isinstance(values, tuple | list) or np.ndim(values) > 0
-    return tuple(map(operator.index, values if is_sequence else (values,)))
 
 
 @lru_cache(maxsize=4096)
@@ -78,7 +72,7 @@ def _reshaped(layout: Layout, shape: Shape, order: Any) -> Layout | None:
 def reshape(
     array: GpuArray, shape: Any, order: str | None = "C", copy: bool | None = None
 ) -> GpuArray:
-    lengths = _integers(shape)
+    lengths = storage.as_integers(shape)
     layout = _reshaped(array._layout, lengths, order)
     if layout is None and copy is False:
         raise ValueError("Unable to avoid creating a copy while reshaping.")
@@ -91,7 +85,7 @@ def reshape(
 
 
 def set_shape(array: GpuArray, shape: Any) -> None:
-    layout = _reshaped(array._layout, _integers(shape), "C")
+    layout = _reshaped(array._layout, storage.as_integers(shape), "C")
     if layout is None or array._flags & SCALAR:
         raise AttributeError(
             "Incompatible shape for in-place modification. "

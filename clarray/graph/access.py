@@ -7,10 +7,11 @@ from functools import partial
 from ..codegen.passes import MAX_CHANNELS
 from ..ops.ctype import BOOL, INT32, part_dtype
 from ..ops.formula import Formula, complex_part, select
+from .chains import limit_depth
 from .ghosts import overlap
 from .layout import Layout, contiguous, runs, strided
 from .node import Node, Role, copy_of, derived, spec, stored, view, walk
-from .pending import Cell, allocate, evaluate, fits, limit_depth, pending_cells, run_making_room
+from .pending import Cell, allocate, evaluate, fits, pending_cells, run_making_room
 from .sharing import snapshot
 
 _MAX_CHANNEL_WRITES = 32  # as a depth, past which the chain of such writes is evaluated
@@ -96,9 +97,10 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
 def _unread(cell: Cell, readers: list[Node], own_readers: list[Node]) -> Node:
     """A stored node with the cell's value that none of these pending nodes reads any more."""
     node, whole = cell.node, cell.node.spec.layout
-    if readers and sum(each.spec.layout.nbytes for each in readers) > max(
+    outweighed = sum(each.spec.layout.nbytes for each in readers) > max(
         4 * whole.nbytes, _RELOCATE_FROM
-    ):  # a copy is cheaper, and they may be too large to store
+    )
+    if outweighed or not all(fits(cell.device, each) for each in readers):
         node, readers, own_readers = copy_of(node, whole.dtype, whole.shape), [], []
     if node.args:
         evaluate(cell.device, [node])

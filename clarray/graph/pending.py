@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from weakref import ref
@@ -12,12 +11,10 @@ from ..runtime.device import Device
 from ..runtime.errors import DeviceFullError
 from ..runtime.memory import Block
 from .execute import run
-from .node import Node, Role, Spec, walk
+from .node import Node, Role, walk
 
 REVIEW_DEPTH = 48
 """A chain this deep is evaluated at the next point that recurs in its loop."""
-_MAX_DEPTH = 128
-_TRAIL = 12
 REVIEW_COUNT = 512
 _BATCH = 24
 _MAX_NODES = 1024
@@ -76,7 +73,7 @@ def evaluate(device: Device, nodes: Sequence[Node]) -> None:
                 if batch := [node for node in roots[start : start + _BATCH] if node.args]:
                     run_making_room(device, batch)
         if device.pool.lent_bytes > device.next_memory_review:
-            review_memory(device)
+            _review_memory(device)
 
 
 def run_making_room(
@@ -94,6 +91,8 @@ def run_making_room(
 
 def allocate(device: Device, nbytes: int) -> Block:
     """A block from the pool, with a second try if the device is full."""
+    if device.pool.lent_bytes > device.next_memory_review:
+        _review_memory(device)
     try:
         return device.pool.allocate(nbytes)
     except DeviceFullError:
@@ -144,7 +143,7 @@ def _storable_pending(device: Device) -> list[Node]:
     return [cell.node for cell in pending_cells(device) if fits(device, cell.node)]
 
 
-def _flush(device: Device) -> None:
+def flush(device: Device) -> None:
     """Evaluate what is pending, but for large arrays that follow quickly from much smaller ones."""
     with device.lock:
         chosen: dict[Node, None] = {}
@@ -172,8 +171,8 @@ def review_count(device: Device) -> None:
         device.count_reviews += 1
         if len(pending_cells(device)) > REVIEW_COUNT // 2:
             _evaluate_unasked(device, _storable_pending(device))
-            if len(left := pending_cells(device)) > REVIEW_COUNT // 2:
-                evaluate(device, [cell.node for cell in left])  # raises what stops them
+            if len(left := _storable_pending(device)) > REVIEW_COUNT // 2:
+                evaluate(device, left)  # raises what stops them
         elif not device.count_reviews % _REVIEWS_A_WALK:
             _evaluate_unasked(device, _sprawling(device))
 
@@ -190,54 +189,11 @@ def _sprawling(device: Device) -> list[Node]:
     return found
 
 
-def review_memory(device: Device) -> None:
+def _review_memory(device: Device) -> None:
     """After the pool has lent much, evaluate what keeps memory alive for its own sake."""
     allowance = min(device.pool.capacity // 32, 1 << 30)
     with device.lock:
         device.next_memory_review = device.pool.lent_bytes + allowance // 2
         orphans = _orphan_sizes([cell.node for cell in pending_cells(device)])
         if len(orphans) > 2 and sum(orphans) > allowance:
-            _flush(device)
-
-
-def limit_depth(device: Device, node: Node) -> Node:
-    """A new node, before it gets a cell. Every kind of step must count, as a loop may have one."""
-    if node.depth > REVIEW_DEPTH:
-        node.depth = review_depth(device, node.spec, node.args)
-    return node
-
-
-def review_depth(device: Device, spec: Spec, args: tuple[Node, ...]) -> int:
-    """Before a deep node is added, maybe evaluate what is pending. Returns the node's depth.
-
-    A loop must be cut at the same place every time, or each cut builds new kernels. Of the trails
-    of operations that recur along the chain, the place is the one that sorts first.
-    """
-    tags = _deepest_chain(spec, args)
-    if len(tags) <= REVIEW_DEPTH:
-        return len(tags)
-    if len(tags) <= _MAX_DEPTH:
-        head = tags[:_TRAIL]
-        if tags.find(head, 1) < 0:
-            return len(tags)
-        trails = Counter([tags[i : i + _TRAIL] for i in range(len(tags) - _TRAIL + 1)])
-        if head != min(trail for trail, count in trails.items() if count > 1):
-            return len(tags)
-    _flush(device)
-    deepest = max(args, key=lambda arg: arg.depth)
-    if len(_deepest_chain(spec, args)) > (REVIEW_DEPTH if fits(device, deepest) else _MAX_DEPTH):
-        evaluate(device, [deepest])  # raises what stops the chain
-    return len(_deepest_chain(spec, args))
-
-
-def _deepest_chain(spec: Spec, args: tuple[Node, ...]) -> bytes:
-    tags = [spec.tag]
-    while args:
-        deepest = args[0]
-        for arg in args:
-            if arg.depth > deepest.depth:
-                deepest = arg
-        args = deepest.args
-        if args and deepest.spec.role is not Role.VIEW:
-            tags.append(deepest.spec.tag)
-    return bytes(tags)
+            flush(device)

@@ -7,8 +7,9 @@ it never moves, writes to it run at once, and an expression reads a snapshot.
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from typing import Any
-from weakref import WeakSet
+from weakref import ref
 
 from ..codegen.fusion import BASE_ALIGNMENT
 from .layout import Layout, contiguous
@@ -24,18 +25,18 @@ class Claim:
     def __init__(self, cell: Cell) -> None:
         self._node = cell.node
         if not cell.shared:
-            _share(cell, WeakSet())
-        if isinstance(claims := cell.node.spec.detail, WeakSet):
-            claims.add(self)
+            _share(cell, [])
+        claims = cell.node.spec.detail
+        claims[:] = [*(each for each in claims if each()), ref(self)]
 
 
 def share_for_good(cell: Cell) -> None:
     """For a buffer that came from outside."""
-    _share(cell, True)
+    _share(cell, [lambda: True])
 
 
-def _share(cell: Cell, claims: WeakSet[Claim] | bool) -> None:
-    """The cell's node must be stored, and nothing pending may read it."""
+def _share(cell: Cell, claims: list[Callable[[], object]]) -> None:
+    """The cell's node must be stored and unread. Each claim says whether it still holds."""
     whole = cell.node.spec.layout
     # No recipe has this new layout, so every operation leaves its fast path.
     cell.node.spec = Spec(Role.STORED, Layout(whole.dtype, whole.shape, whole.strides), claims)
@@ -49,7 +50,7 @@ class _SharedCell(Cell):
     def shared(self) -> bool:  # type: ignore[override]
         node = self.node
         with self.device.lock:
-            if not node.spec.detail and type(self) is _SharedCell:
+            if type(self) is _SharedCell and not any(claim() for claim in node.spec.detail):
                 whole = node.spec.layout
                 node.spec = spec(Role.STORED, contiguous(whole.dtype, whole.shape), None)
                 self.__class__ = Cell  # type: ignore[assignment]

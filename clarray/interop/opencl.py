@@ -54,4 +54,5 @@ def from_pyopencl(array: Array, /) -> GpuArray:
         raise ValueError(f"the array reaches outside its buffer of {block.buffer.size:,} bytes")
     cell = Cell(device, stored(contiguous(dtype, (offset + layout.high,)), block))
     share_for_good(cell)
-    return wrap(cell, layout, offset, 0 if writable else READ_ONLY)
+    shared = wrap(cell, layout, offset, 0 if writable else READ_ONLY)
+    return shared if writable else shared[...]  # a view cannot be made writable

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, writes
+from ..core import GpuArray, convert, primitives, storage, ufuncs, writes
 from ..core.dispatch import implements
 from ..core.fallback import run_on_host
-from ..ops.formula import select as select_formula
 from ..ops.table import OPS
 from ..runtime.errors import NotOnDevice
 from . import index_keys, updates
@@ -85,8 +84,7 @@ def _assign_under_mask(key: Key, values: GpuArray) -> bool:
     if values.ndim >= from_end and values.shape[-from_end] != 1:
         return False
     chosen = widened(on_device(mask, view.device), len(key.sliced))
-    choice = select_formula(view.dtype), chosen, aligned(values, key, (1,)), view
-    writes.assign(view, elementwise.apply(*choice, order=view._layout.order))
+    writes.assign_where(view, chosen, aligned(values, key, (1,)))
     return True
 
 

@@ -160,5 +160,7 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
             raise TypeError(
                 f"Cannot cast array data from {where.dtype!r} to bool according to the rule 'safe'"
             )
-        value = np.where(where, value, dst)
-    writes.assign(dst, value)
+        with dst.device.lock:  # as in `writes.assign_where`, but the value may have more axes
+            writes.assign(dst, np.where(where, value, dst))
+    else:
+        writes.assign(dst, value)

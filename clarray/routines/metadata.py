@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from ..core import GpuArray
 from ..core.dispatch import implements
+from ..graph.ghosts import ghost
+from ..graph.layout import contiguous
 
 
 def hollow(value: Any) -> Any:
@@ -49,8 +51,14 @@ def size(a: Any, axis: Any = None) -> int:
 def _in_one_arena(*arrays: GpuArray) -> list[NDArray[Any]]:
     """Host arrays that overlap as these views of one storage do. Their memory is never touched."""
     end = max((a._offset + a._layout.high) * a.itemsize for a in arrays)
-    arena = np.empty(end, np.uint8)
+    arena = ghost(contiguous(np.dtype(np.uint8), (end,)))
     return [np.ndarray(a.shape, a.dtype, arena, a._offset * a.itemsize, a.strides) for a in arrays]
+
+
+def _memory(array: GpuArray) -> object:
+    """Two cells have one buffer only if pyopencl passed it between them."""
+    cell = array._cell
+    return cell.node.block.buffer.int_ptr if cell.shared else cell
 
 
 def _register_overlap_test(function: Callable[..., bool]) -> None:
@@ -58,7 +66,7 @@ def _register_overlap_test(function: Callable[..., bool]) -> None:
     def routine(a: Any, b: Any, /, *args: Any, **kwargs: Any) -> bool:
         if isinstance(a, GpuArray) or isinstance(b, GpuArray):
             both = isinstance(a, GpuArray) and isinstance(b, GpuArray)
-            if not (both and a._cell is b._cell and a.size and b.size):
+            if not (both and _memory(a) == _memory(b) and a.size and b.size):
                 return False
             a, b = _in_one_arena(a, b)
         return function(a, b, *args, **kwargs)

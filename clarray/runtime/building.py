@@ -30,7 +30,7 @@ def build_kernel(context: cl.Context, device: cl.Device, source: str) -> cl.Kern
         return _only_kernel(_built(cl._cl._Program(context, source), device, options))
     driver = device.name, device.driver_version, device.platform.version
     key = hashlib.sha256(repr((driver, options, source)).encode()).digest()
-    path = _cache_folder() / f"{int.from_bytes(key) % _CACHE_FILES}.bin"
+    path = user_cache_path("clarray", False) / f"{int.from_bytes(key) % _CACHE_FILES}.bin"
     with suppress(OSError, RuntimeError, cl.Error):
         entry = path.read_bytes()
         binary = entry[len(key) :]
@@ -40,16 +40,13 @@ def build_kernel(context: cl.Context, device: cl.Device, source: str) -> cl.Kern
     program = _built(cl._cl._Program(context, source), device, options)
     binaries = program.get_info(cl.program_info.BINARIES)
     with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.write_bytes(_signed(key, binaries[context.devices.index(device)]))
     return _only_kernel(program)
 
 
 def _signed(key: bytes, binary: bytes) -> bytes:
     return hashlib.sha256(key + binary).digest() + binary
-
-
-def _cache_folder() -> Path:
-    return user_cache_path("clarray", appauthor=False)
 
 
 def _built(program: cl._cl._Program, device: cl.Device, options: str) -> cl._cl._Program:
@@ -74,14 +71,16 @@ def _only_kernel(program: cl._cl._Program) -> cl.Kernel:
 
 def prepare_caches() -> None:
     """Call this before the drivers load. PoCL and pyopencl fail if they cannot write a cache."""
-    try:
-        _cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=_cache_folder()).close()
-    except OSError:
+    if not _can_write(user_cache_path("pytools", "pytools")):
         cl._PYOPENCL_NO_CACHE = True
-        if "POCL_CACHE_DIR" not in os.environ:
-            folder = os.environ["POCL_CACHE_DIR"] = tempfile.mkdtemp(prefix="clarray-")
-            atexit.register(_remove, folder, os.getpid())
+    if "POCL_CACHE_DIR" not in os.environ and not _can_write(user_cache_path("pocl") / "kcache"):
+        folder = os.environ["POCL_CACHE_DIR"] = tempfile.mkdtemp(prefix="clarray-")
+        atexit.register(_remove, folder, os.getpid())
+
+
+def _can_write(folder: Path) -> bool:
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def _remove(folder: str, owner: int) -> None:

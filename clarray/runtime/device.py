@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import atexit
 import ctypes
 import os
 import sys
 import threading
+import time
+import weakref
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -16,13 +17,14 @@ import pyopencl as cl
 
 from .bandwidth import measure_copy
 from .building import build_kernel
-from .errors import DeviceFullError, Lost
+from .errors import DeviceFullError, ForkedError, Lost
 from .memory import OUT_OF_MEMORY, Block, Pool
 from .profiling import ACTIVE, count_launch
 from .traits import Traits
 
 _PACING = 1024  # launches between waits for earlier ones, which bounds the driver's queue
 _FLUSH_FROM = 32 << 20  # bytes of traffic that hide the cost of making sure that a kernel starts
+_PATIENCE = [1e-4] * 100 + [0.01] * 1000  # pauses, of 10 seconds in all
 
 
 class Kernel(NamedTuple):
@@ -65,14 +67,14 @@ class Device:
         """Exact even after a Ctrl-C, so that a caller can tell whether its kernel was queued."""
         self.staging: list[Any] = []
         """Pinned host buffers for large transfers."""
-        self.bus_lock = threading.Lock()
-        """Gives the threads of one transfer turns at the queue, while its caller holds `lock`."""
         self._given_queue = queue
         self._pacer: cl.Event | None = None
+        self._submit_from = _FLUSH_FROM
         # The graph layer's state for this device.
         self.plans: dict[tuple[Any, ...], Any] = {}
         self.pending: list[Any] = []
-        self.next_memory_review = self.count_reviews = 0
+        self.next_memory_review = self.count_reviews = self.new_cuts = 0
+        self.cuts: set[bytes] = set()
 
     def __repr__(self) -> str:
         return f"<Device {self.index}: {self.name} ({self.platform})>"
@@ -94,12 +96,30 @@ class Device:
                 # Intel's runtime lets a context die under its queue, so it is held here.
                 context = given.context if given else cl.Context([self.handle])
                 queue = given or cl.CommandQueue(context)
-                pool = Pool(queue, self.lock)
+                self._require_an_answer(queue)
+                pool = Pool(queue, self.lock, self.shares_host_memory)
                 self._enqueue = _enqueue_function()
                 self._queue_pointer = ctypes.c_void_p(queue.int_ptr)
                 vars(self).update(context=context, queue=queue, pool=pool)
-                atexit.register(self.finish)  # kernels must not outlive host-backed buffers
+                self._closer = weakref.finalize(
+                    self, _close, weakref.ref(self), self.lock, context, queue, pool
+                )
+                if _is_exiting():
+                    self._submit_from = 0
             return vars(self)
+
+    def _require_an_answer(self, queue: cl.CommandQueue) -> None:
+        """A driver that other code started before a fork takes work and never does it."""
+        if self._given_queue is None:
+            buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4)
+            event = cl.enqueue_fill_buffer(queue, buffer, np.int32(0), 0, 4)
+            queue.flush()
+            for pause in _PATIENCE:
+                if event.command_execution_status <= cl.command_execution_status.COMPLETE:
+                    return
+                time.sleep(pause)
+            _keep_for_ever(queue, buffer, event)
+            raise ForkedError
 
     @cached_property
     def context(self) -> cl.Context:
@@ -168,8 +188,15 @@ class Device:
             raise failure(f"{self.name} could not launch a kernel ({label}): {cause}")
         if event:
             self._count(cl.Event.from_int_ptr(event[0], False), kernel.handle, label, bytes_moved)
-        elif bytes_moved >= _FLUSH_FROM:
+        elif bytes_moved >= self._submit_from:
+            self._submit()
+
+    def _submit(self) -> None:
+        """Once Python exits, nothing later would wait for the work."""
+        if self._submit_from:
             self.queue.flush()
+        else:
+            self.queue.finish()
 
     def _pace(self) -> None:
         earlier, self._pacer = self._pacer, cl.enqueue_marker(self.queue)
@@ -190,6 +217,8 @@ class Device:
             )
             if queue is not self.queue:
                 self._count(event, None, "snapshot of shared memory", 2 * nbytes)
+            elif nbytes >= self._submit_from:
+                self._submit()
 
     @cached_property
     def copy_bandwidth(self) -> float:
@@ -204,9 +233,9 @@ class Device:
 
     def abandon(self) -> None:
         """In a forked child, make every use of the device raise."""
-        atexit.unregister(self.finish)
-        # Releasing a handle here would release the parent's too, so these objects never die.
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(dict(vars(self))))
+        if self.is_open:
+            self._closer.detach()
+        _keep_for_ever(dict(vars(self)))
         unusable = ("lock", "context", "queue", "pool") if self.is_open else ("lock",)
         vars(self).update(dict.fromkeys(unusable, Lost()))
 
@@ -223,6 +252,25 @@ class Device:
             cl.enqueue_copy(self.queue, result, block.buffer)
         if result[0] != 42:
             raise RuntimeError("a test kernel gave a wrong result")
+
+
+def _close(
+    alive: weakref.ref[Device], lock: Any, _: object, queue: cl.CommandQueue, __: Pool
+) -> None:
+    """At exit, or when a device is dropped: kernels must not outlive the buffers that they use."""
+    with lock:
+        if device := alive():
+            device._submit_from = 0
+        queue.finish()
+
+
+def _is_exiting() -> bool:
+    return not threading.main_thread().is_alive()
+
+
+def _keep_for_ever(*handles: object) -> None:
+    """Releasing a handle in a forked child would release the parent's too, or hang."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(handles))
 
 
 def _read_traits(handle: cl.Device) -> Traits:

@@ -9,6 +9,7 @@ import threading
 import warnings
 from importlib import metadata
 from typing import Any
+from weakref import WeakSet
 
 import pyopencl as cl
 
@@ -28,7 +29,7 @@ _POCL_PACKAGES = {
 }
 _lock: Any = threading.RLock()
 _devices: list[Device] | None = None
-_adopted: list[Device] = []
+_adopted: WeakSet[Device] = WeakSet()
 _default: Device | None = None
 
 
@@ -67,8 +68,9 @@ def device_of_queue(queue: cl.CommandQueue) -> Device:
                 return device
         if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
             raise ValueError("clarray needs an in-order queue, and this one is out-of-order")
-        _adopted.append(Device(queue.device, count + len(_adopted), queue))
-        return _adopted[-1]
+        device = Device(queue.device, count + len(_adopted), queue)
+        _adopted.add(device)
+        return device
 
 
 def default_device() -> Device:

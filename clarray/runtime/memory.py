@@ -47,10 +47,10 @@ class _Stock:
 
 
 class Pool:
-    def __init__(self, queue: cl.CommandQueue, lock: threading.RLock) -> None:
+    def __init__(self, queue: cl.CommandQueue, lock: threading.RLock, host_backed: bool) -> None:
         self._queue = queue
         self._allocate = ImmediateAllocator(queue)
-        self._host_backed = bool(queue.device.type & cl.device_type.CPU)
+        self._host_backed = host_backed
         self._stock: set[_Stock] = set()
         self._shelves: defaultdict[int, dict[_Stock, object]] = defaultdict(dict)
         self._lock = lock

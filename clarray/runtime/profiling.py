@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from .callers import users_line
+from .user_lines import users_line
 
 UPLOAD, DOWNLOAD, FALLBACK = "upload", "download", "fallback"
 

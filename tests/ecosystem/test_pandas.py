@@ -47,3 +47,9 @@ def test_pandas_objects_as_operands_of_device_arrays():
     x = ca.asarray(SERIES)
     operator.iadd(x, SERIES)
     assert_same(x[SERIES > 0], 2 * SERIES[SERIES > 0].to_numpy())
+
+
+def test_ufunc_at_with_pandas_operands():
+    x = ca.zeros(3)
+    np.add.at(x, pd.Series([0, 0]), pd.Series([1.0, 2.0]))
+    assert x.tolist() == [3, 0, 0]
