@@ -42,3 +42,10 @@ def test_the_line_is_the_users_and_not_a_librarys():
     with ca.profile() as counts:
         np.testing.assert_array_equal(x, x)
     assert {event.file for event in counts.host_events} == {__file__}
+
+
+def test_work_that_a_cpu_hands_to_numpy_has_a_row():
+    x = ca.asarray(sample((200, 200)))
+    with ca.profile() as counts:
+        ca.evaluate(x @ x)
+    assert "matmul" in str(counts)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -14,6 +15,7 @@ from ..graph import access, pending
 from ..ops.library import assemble
 from ..runtime import transfer
 from ..runtime.errors import NotOnDevice
+from ..runtime.profiling import count_launch
 from . import storage
 from .gpuarray import GpuArray
 
@@ -66,7 +68,7 @@ def launch(
 
 
 @contextmanager
-def host_views(*arrays: GpuArray) -> Iterator[list[NDArray[Any]]]:
+def host_views(label: str, *arrays: GpuArray) -> Iterator[list[NDArray[Any]]]:
     """NumPy views of the arrays' own memory, for a device that shares the host's.
 
     They are valid only inside the block. Write only to arrays fresh from `storage.empty`.
@@ -76,9 +78,12 @@ def host_views(*arrays: GpuArray) -> Iterator[list[NDArray[Any]]]:
         storage.evaluate(*arrays)
         blocks = dict.fromkeys(array._cell.node.block for array in arrays)
         memory = {block: stack.enter_context(transfer.mapped(device, block)) for block in blocks}
+        start = time.perf_counter()
         yield [
             np.ndarray(
                 a.shape, a.dtype, memory[a._cell.node.block], a._offset * a.itemsize, a.strides
             )
             for a in arrays
         ]
+        seconds, nbytes = time.perf_counter() - start, sum(a.nbytes for a in arrays)
+        count_launch(device, None, f"{label}, by NumPy in the device's memory", seconds, nbytes)

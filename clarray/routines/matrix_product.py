@@ -45,7 +45,7 @@ def _blas_product(left: GpuArray, right: GpuArray) -> GpuArray:
     layout = contiguous(left.dtype, (*left.shape[:-1], right.shape[-1]))
     result = storage.allocate(layout, left.device)
     arrays = _for_blas(left), _for_blas(right), result
-    with kernels.host_views(*arrays) as (a, b, out), np.errstate(all="ignore"):
+    with kernels.host_views("matmul", *arrays) as (a, b, out), np.errstate(all="ignore"):
         np.matmul(a, b, out=out)
     return result
 

@@ -30,7 +30,7 @@ def sorts_with_numpy(array: GpuArray) -> bool:
 def rearranged_by_numpy(rows: GpuArray, method: str, *args: Any, **options: Any) -> GpuArray:
     """A copy of `rows`, after one of `ndarray`'s in-place methods."""
     result = rows.copy()
-    with kernels.host_views(result) as (host,):
+    with kernels.host_views("sort", result) as (host,):
         getattr(host, method)(*args, **options)
     return result
 

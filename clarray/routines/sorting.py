@@ -132,6 +132,6 @@ def argpartition(
     if not (sorts_with_numpy(array) and array.size):
         return _order_along([array], axis)
     result = storage.empty(array.shape, INT64, device=array.device)
-    with kernels.host_views(array, result) as (host, positions):
+    with kernels.host_views("argpartition", array, result) as (host, positions):
         positions[...] = host.argpartition(ranks, axis)
     return result
