@@ -62,14 +62,14 @@ def under_large_readers(w):
     w.do(f"with relocating(): {write}")
 
 
-@rule(2)
+@rule(3)
 def through_another_dtype(w):
     x = w.variable(lambda t: is_writable(t) and t.kind in "iu" and t.size and t.flags.c_contiguous)
-    narrow = w.pick(*(dtype.name for dtype in INTEGERS if dtype.itemsize <= x.itemsize))
+    narrow = w.pick(*(dtype.name for dtype in INTEGERS if dtype.itemsize < max(x.itemsize, 2)))
     views = [w.term(f"{x}.reshape(-1)"), w.term(f"{x}.reshape(-1).view({narrow!r})")]
     written, read = w.random.sample(views, 2)
-    step = w.pick(1, 1, 2, 4)
-    count = min(-(-written.size // step), read.size, x.size // w.pick(1, 1, 2, 3))
+    step = w.pick(1, 2, 4)
+    count = min(-(-written.size // step), read.size, x.size // w.pick(step, step, 3))
     z = f"{written}[{w.pick(f'::{step}][:{count}', window(w, written.size, count))}]"
     store(w, f"{z} = ~{read}[{window(w, read.size, count)}]")
 
