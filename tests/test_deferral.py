@@ -114,3 +114,13 @@ def test_a_write_does_not_evaluate_a_far_larger_reader():
         x[np.array([1, 2])] = 6
     assert sum(kernel.bytes_moved for kernel in counts.kernels.values()) < table.nbytes / 100
     assert_same((table, x[:4]), (host[:, None] * host, np.float32([5, 6, 6, host[3]])))
+
+
+def test_a_write_that_reads_its_own_bytes_as_another_dtype():
+    """The two ranges are far apart if both are counted in elements."""
+
+    def program(x):
+        x[100_000:200_000] = x.view("u1")[400_000:500_000]
+        return x
+
+    check(program, sample(500_000, "i4"))
