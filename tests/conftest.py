@@ -1,6 +1,7 @@
 import dataclasses
 
 import numpy as np
+import pyopencl as cl
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -58,7 +59,8 @@ def small_device():
     """A function that makes a device of its own, with so much memory and so large a buffer."""
 
     def make(capacity, largest_block):
-        device = ca.Device(discovery.default_device().handle, 99)
+        default = discovery.default_device()
+        device = ca.Device(default.handle, 99, cl.CommandQueue(default.context))
         device.pool.capacity = capacity
         device.pool.largest_block = largest_block
         return device

@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pyopencl as cl
 import pytest
 
-from clarray.runtime import device
+from clarray.runtime import device, discovery
 
 from .support import run_python
 
@@ -74,12 +74,13 @@ def test_a_forked_pool_raises_and_does_not_hang():
     assert "'spawn'" in run_python("-c", FORKED_POOL).stderr
 
 
-def test_a_driver_that_does_not_answer_is_taken_for_a_forked_one(monkeypatch, small_device):
+def test_a_driver_that_does_not_answer_is_taken_for_a_forked_one(monkeypatch):
+    unopened = device.Device(discovery.default_device().handle, 99)
     queued = Mock(command_execution_status=cl.command_execution_status.QUEUED)
     monkeypatch.setattr(cl, "enqueue_fill_buffer", Mock(return_value=queued))
     monkeypatch.setattr(device, "_PATIENCE", [0.001])
     with pytest.raises(RuntimeError, match="'spawn'"):
-        small_device(1 << 20, 1 << 20)
+        unopened.finish()
 
 
 IN_FLIGHT = """

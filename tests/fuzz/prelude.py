@@ -1,5 +1,6 @@
 """What a program may name, beside `np` and `ca`."""
 
+import warnings
 from unittest import mock
 
 import numpy as np
@@ -38,3 +39,13 @@ def copied(operand):
 def relocating():
     """Inside this, a write of any size may move its array to a new buffer, as large ones do."""
     return mock.patch.object(access, "_RELOCATE_FROM", 0)
+
+
+class _Subclass(np.ndarray):
+    pass
+
+
+def add_on_host(x, out):
+    """`out[...] = x + 1` through the host fallback, which a subclass of `ndarray` brings about."""
+    with warnings.catch_warnings(action="ignore"):
+        np.add(x, np.ones(1, out.dtype).view(_Subclass), out=out)

@@ -12,7 +12,10 @@ import clarray as ca
 from . import prelude, reference
 
 REFUSALS = (TypeError, ValueError, IndexError, OverflowError)
-_PRELUDE = {name: getattr(prelude, name) for name in ("copied", "data", "indices", "relocating")}
+_PRELUDE = {
+    name: getattr(prelude, name)
+    for name in ("add_on_host", "copied", "data", "indices", "relocating")
+}
 
 
 class Step(NamedTuple):

@@ -1,9 +1,12 @@
 """What a program calls as `ca` on the NumPy side: clarray's additions, as the docs define them."""
 
 import functools
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
+
+import clarray
 
 from .. import exact
 
@@ -37,6 +40,21 @@ to_pyopencl = _Handle
 
 def from_pyopencl(handle):
     return handle.array.view()
+
+
+def _default_rng(seed):
+    """The stream has tests of its own. Here each draw is downloaded at once, and so not fused."""
+    generator = clarray.random.default_rng(seed)
+    return SimpleNamespace(integers=lambda *args: generator.integers(*args).to_numpy())
+
+
+random = SimpleNamespace(default_rng=_default_rng)
+activations = SimpleNamespace(relu=lambda x: np.maximum(x, 0))
+
+
+def quantize(x, scale, zero_point, dtype):
+    limits, steps = np.iinfo(dtype), np.rint(x / scale).astype(float)
+    return np.clip(np.nan_to_num(steps) + zero_point, limits.min, limits.max).astype(dtype)
 
 
 def astype(x, dtype, overflow=None, rounding=None):

@@ -4,6 +4,7 @@ from . import (  # noqa: F401
     arrays,
     elementwise,
     errors,
+    extras,
     hosts,
     indexing,
     lifetimes,
