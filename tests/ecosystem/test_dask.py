@@ -78,11 +78,13 @@ def test_percentile_downloads_only_the_percentages():
     check_chunked(lambda x: da.percentile(x, [10, 50]), sample(1000, "f8"), 500, allowed=400)
 
 
-def test_unique_runs_on_the_host():
+def test_unique_stays_on_the_device():
     host = sample(40, "i1")
-    with pytest.warns(ca.HostFallbackWarning):
-        found = dask.compute(*da.unique(da.from_array(ca.asarray(host), 20), return_counts=True))
-    np.testing.assert_array_equal(found, np.unique(host, return_counts=True))
+    x = da.from_array(ca.asarray(host), 20)
+    assert_same(da.unique(x).compute(), np.unique(host))
+    assert_same(da.union1d(x, x + 1).compute(), np.union1d(host, host + 1))
+    counts = da.unique(x.map_blocks(np.array), return_counts=True)[1].compute()
+    np.testing.assert_array_equal(counts, np.unique(host, return_counts=True)[1])
 
 
 def test_a_device_array_mixes_with_a_dask_array_from_either_side():
