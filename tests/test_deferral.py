@@ -117,10 +117,9 @@ def test_a_write_does_not_evaluate_a_far_larger_reader():
 
 
 def test_a_write_that_reads_its_own_bytes_as_another_dtype():
-    """The two ranges are far apart if both are counted in elements."""
-
-    def program(x):
-        x[100_000:200_000] = x.view("u1")[400_000:500_000]
-        return x
-
-    check(program, sample(500_000, "i4"))
+    """The two ranges are far apart if both are counted in elements. NumPy misses this overlap."""
+    host = sample(500_000, "i4")
+    x = ca.asarray(host)
+    x[100_000:200_000] = x.view("u1")[400_000:500_000]
+    host[100_000:200_000] = host.view("u1")[400_000:500_000].copy()
+    assert_same(x, host)
