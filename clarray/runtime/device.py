@@ -10,7 +10,7 @@ import time
 import weakref
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyopencl as cl
@@ -22,6 +22,7 @@ from .memory import OUT_OF_MEMORY, Block, Pool
 from .profiling import ACTIVE, count_launch
 from .traits import Traits
 
+_Value = TypeVar("_Value")
 _PACING = 1024  # launches between waits for earlier ones, which bounds the driver's queue
 _FLUSH_FROM = 32 << 20  # bytes of traffic that hide the cost of making sure that a kernel starts
 _PATIENCE = [1e-4] * 100 + [0.01] * 1000  # pauses, of 10 seconds in all
@@ -48,8 +49,24 @@ def _enqueue_function() -> Callable[..., int]:
     return loader.clEnqueueNDRangeKernel
 
 
+class _OnceOpen(Generic[_Value]):
+    """An attribute that opens the device. `cached_property` has a lock that could cross its own."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, device: Device | None, owner: type) -> _Value:
+        return device._open()[self._name] if device else self  # type: ignore[return-value]
+
+
 class Device:
     """An OpenCL device. Get one from `devices()`."""
+
+    context = _OnceOpen[cl.Context]()
+    """The pyopencl context that holds this device's arrays."""
+    queue = _OnceOpen[cl.CommandQueue]()
+    """The in-order pyopencl queue that runs all work on this device."""
+    pool = _OnceOpen[Pool]()
 
     def __init__(self, handle: cl.Device, index: int, queue: cl.CommandQueue | None = None) -> None:
         self.handle = handle
@@ -120,20 +137,6 @@ class Device:
                 time.sleep(pause)
             _keep_for_ever(queue, buffer, event)
             raise ForkedError
-
-    @cached_property
-    def context(self) -> cl.Context:
-        """The pyopencl context that holds this device's arrays."""
-        return self._open()["context"]
-
-    @cached_property
-    def queue(self) -> cl.CommandQueue:
-        """The in-order pyopencl queue that runs all work on this device."""
-        return self._open()["queue"]
-
-    @cached_property
-    def pool(self) -> Pool:
-        return self._open()["pool"]
 
     @cached_property
     def _timing_queue(self) -> cl.CommandQueue:
