@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import clarray as ca
+from clarray.core.primitives import positions
 from clarray.runtime import discovery
 
 from .support import assert_same
@@ -19,8 +20,8 @@ SIZE = ROWS * COLUMNS
 NEAR_LIMITS = np.array([0, 2**31 - 1, 2**31, 2**31 + 1, 2**32 - 1, 2**32, 2**32 + 1, SIZE - 1])
 
 
-def value_at(positions):
-    return (positions % PERIOD).astype("u1")
+def value_at(places):
+    return (places % PERIOD).astype("u1")
 
 
 def counts_below(end):
@@ -86,7 +87,10 @@ def test_just_below_the_first_limit(x):
 
 
 def test_positions(x):
-    assert_pieces((ca.arange(SIZE) >> 25).astype("u1"), lambda at: (at >> 25).astype("u1"))
+    assert_pieces(
+        (positions((SIZE,), np.dtype("i8"), x.device) >> 25).astype("u1"),
+        lambda at: (at >> 25).astype("u1"),
+    )
 
 
 def test_broadcasts(x):
