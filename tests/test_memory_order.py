@@ -7,6 +7,8 @@ import pytest
 
 import clarray as ca
 
+from .support import assert_same, sample
+
 ARRANGEMENTS = [
     lambda xp: xp.empty((3, 4, 5)),
     lambda xp: xp.empty((3, 4, 5), order="F"),
@@ -62,3 +64,11 @@ def test_a_mask_has_a_say_in_a_reduction():
 
     for pair in itertools.product(ARRANGEMENTS[:4], repeat=2):
         assert strides(result(ca, *pair)) == strides(result(np, *pair))
+
+
+@pytest.mark.parametrize("name", ["sum", "prod", "any", "all"])
+def test_a_reduction_of_no_terms_keeps_the_order_of_the_other_axes(name):
+    host = sample((3, 4, 5), "i4").transpose(2, 0, 1)
+    actual, expected = (getattr(x[:, :0], name)(1) for x in (ca.asarray(host), host))
+    assert_same(actual, expected)
+    assert actual.strides == expected.strides

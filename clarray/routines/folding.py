@@ -188,9 +188,11 @@ def fold(
     if length:
         result = primitives.reduce(combine, identity, array, axes)
     else:
-        shape = tuple(n for each, n in enumerate(array.shape) if each not in axes)
+        kept = [each for each in range(array.ndim) if each not in axes]
+        shape = tuple(array.shape[each] for each in kept)
+        order = tuple(kept.index(each) for each in array._layout.order if each in kept)
         empty = neutral(ufunc, combine.output)
-        result = elementwise.constant(empty, combine.output, shape, array.device)
+        result = elementwise.constant(empty, combine.output, shape, array.device, order)
         result._flags = 0 if shape else SCALAR
     if initial is not None:
         step = combining(ufunc, accumulator_dtype(result_dtype))
