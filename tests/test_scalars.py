@@ -103,3 +103,10 @@ def test_iteration_downloads_once_and_sees_writes():
         seen.append(value)
         x[2] = -1
     assert seen == [0, 1, -1]
+
+
+@pytest.mark.parametrize(
+    "view", ["ravel()", "reshape(1, 1)", "T", "real", "view('u4')", "squeeze()", "flatten()"]
+)
+def test_a_view_of_a_scalars_imaginary_part(view):
+    check(lambda z: eval(f"z[3].imag.{view}", {"z": z}), sample(5, "c8"))

@@ -18,7 +18,8 @@ from .gpuarray import READ_ONLY, SCALAR, GpuArray, wrap
 
 def view_of(array: GpuArray, layout: Layout, offset: int, flags: int = 0) -> GpuArray:
     if array._flags & SCALAR:  # a scalar has no views: this is a new array, or a scalar again
-        return wrap(array.copy()._cell, layout, offset, 0 if layout.shape else SCALAR)
+        made = wrap(array.copy()._cell, layout, offset, 0 if layout.shape else SCALAR)
+        return made.copy() if offset else made  # `offset` must hold for a scalar's copy too
     base = array._base
     return wrap(array._cell, layout, offset, array._flags | flags, array if base is None else base)
 
