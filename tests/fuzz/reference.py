@@ -54,7 +54,7 @@ activations = SimpleNamespace(relu=lambda x: np.maximum(x, 0))
 
 def quantize(x, scale, zero_point, dtype):
     limits, steps = np.iinfo(dtype), np.rint(x / scale).astype(float)
-    return np.clip(np.nan_to_num(steps) + zero_point, limits.min, limits.max).astype(dtype)
+    return np.clip(np.nan_to_num(steps + zero_point), limits.min, limits.max).astype(dtype)
 
 
 def astype(x, dtype, overflow=None, rounding=None):
