@@ -3,6 +3,7 @@
 from .. import exactness
 from ..operands import source, target
 from ..writer import require
+from .arrays import is_stretched
 from .registry import rule
 
 
@@ -16,6 +17,7 @@ def _sortable(w):
 @rule(1.5)
 def sort(w):
     x = _sortable(w)
+    require(not is_stretched(x))
     w.let(f"np.sort({x}, {w.axis(x) if w.chance(0.8) else None})")
 
 

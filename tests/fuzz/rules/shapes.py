@@ -39,6 +39,7 @@ def pad(w):
 def edit(w):
     x = source(w)
     axis = w.axis(x)
+    require(x.ndim > 1 or x.size < 10_000)  # `tril` makes a square of a vector
     w.let(
         w.pick(
             f"np.diff({x}, {w.pick(1, 1, 2)}, {axis})",
