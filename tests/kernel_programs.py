@@ -66,6 +66,33 @@ PROGRAMS = {
     "matmul": (np.matmul, whole((37, 45), "i4"), whole((45, 21), "i4", 1)),
 }
 
+# Kernels that read the buffer which they write, at the same elements or beside them.
+IN_PLACE = """
+x[1:-1, 3:] += x[0, 3:]
+x[1:-1] *= 3
+x[3, 5] += 1
+x[:, 1:-1:2] = x[:, 2::2]
+x[:, 1::3] += x[:, 2::3]
+x[1:, ::-1] *= 3
+x[2] += x[2, ::-1]
+x[2, :37] += x[2, :37:-1]
+x[:, 1:] = x[:, :-1]
+x[:, :37] += x[:, 38:]
+x[:, 7] += x[:, 8]
+x.reshape(24, 25, 3)[1:, 2:] *= other[0, :3]
+x[1:, 1:] += other.T[1:, 1:]
+x[:, :24] += x[:, 24:48].T
+x[:, 3] += other.T.copy().max(1)
+x[0, 1:] += x[1:, 1:].max(0)
+x[0, :23] -= (x[1:] - x[0, 32:55, None]).max(1)
+x[1:] += (y := other.reshape(24, 75)[1:]) - y.max(1, keepdims=True)
+""".strip().splitlines()
+
 
 def run(name):
     check(*PROGRAMS[name])
+
+
+def run_in_place(statement, dtype):
+    program = changed(lambda x, other: exec(statement, {"x": x, "other": other}))
+    check(program, whole((24, 75), dtype), whole((75, 24), dtype, 1))

@@ -6,6 +6,7 @@ import pytest
 
 import clarray as ca
 
+from .kernel_programs import IN_PLACE, run_in_place
 from .support import assert_same, check, sample
 
 pytestmark = pytest.mark.usefixtures("either_kernel_form")
@@ -40,6 +41,11 @@ def test_every_view_as_a_target(name, dtype):
         return a
 
     check(update, sample((40, 80), dtype), sample((40, 80), dtype, seed=1))
+
+
+@pytest.mark.parametrize("statement", IN_PLACE)
+def test_reading_the_buffer_that_is_written(statement):
+    run_in_place(statement, "i2")
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f2", "f8"])

@@ -19,7 +19,8 @@ class Lanes:
 
     The lanes run across row ends, so rows of any length keep whole, aligned vectors. Only the
     first `count` lanes are stored. The others compute on surplus data, which is harmless:
-    buffers are padded, and computed addresses are clamped.
+    buffers are padded, and computed addresses are clamped. A buffer that the kernel also writes
+    is the exception, since its surplus may be another item's to write.
     """
 
     def __init__(
@@ -130,15 +131,25 @@ class Lanes:
     def first_offset(self, access: Access) -> str:
         return self._offsets(access, self.position, vector=False)
 
-    def _lane_offsets(self, access: Access) -> str:
+    def _lane_offsets(self, access: Access, end: str = "") -> str:
+        """Lanes from position `end` on, by default the box's, repeat the one before it."""
         lanes = f"{self.position} + {vectors.lane_numbers(self.out.width)}"
-        last = f"($I$N)({self.out.size(self.axes)} - 1)"  # Oclgrind's min needs two vectors
+        last = f"($I$N)({end or self.out.size(self.axes)} - 1)"  # Oclgrind's min needs two vectors
         positions = self.out.index(f"min({lanes}, {last})", vector=True)
         return self._offsets(access, positions, vector=True)
 
     def _within_row(self) -> str:
         column = self.out.coordinates(self.position, self.axes)[self.axes[-1]]
         return f"{column} + $N <= {self.out.size(self.axes[-1:])}"
+
+    def _is_whole(self, start: Access) -> str:
+        """C for whether every lane counts, and they lie so that they can move as whole vectors."""
+        conditions = [f"{self.count} >= $N"]
+        if not self._is_linear(start):
+            conditions.append(self._within_row())
+        if self.out.traits.gpu and not self._is_aligned(start):
+            conditions.append(f"({self.first_offset(start)} & ($N - 1)) == 0")
+        return " && ".join(conditions)
 
     def _channel(self, access: Access) -> tuple[Access, int]:
         """The access that starts this one's group of interleaved channels, and its channel."""
@@ -153,6 +164,7 @@ class Lanes:
         """Name the raw vectors of loads and indices. One branch serves all that cross a row."""
         out = self.out
         raw, branching = {}, {}
+        changing: dict[Access, dict[int, str]] = {}
         for number, value in reads.items():
             access, step = value.detail, self._step(value.detail)
             ctype = "$I$N" if value.kind is Kind.INDEX else f"{memory_type(value.dtype)}$N"
@@ -162,6 +174,10 @@ class Lanes:
                 and repeats_by_channel(out.fusion, access)
             ):
                 raw[number] = out.let(ctype, self._read_channels(access))
+            elif step and out.writes(access.source):
+                raw[number] = out.variable(ctype, f"({ctype})(0)")
+                start, channel = self._channel(access)
+                changing.setdefault(start, {})[channel] = raw[number]
             elif value.kind is Kind.LOAD and self._reads_single_lanes(access, value.dtype.itemsize):
                 raw[number] = out.let(ctype, self._read_lanes(access))
             elif self._is_linear(access) and (step >= 0 or value.kind is Kind.INDEX):
@@ -176,15 +192,30 @@ class Lanes:
             with out.block("else"):
                 for name, access in branching.items():
                     out.line(f"{name} = {self._read_lanes(access)};")
+        for start, channels in changing.items():
+            self._read_without_surplus(start, channels)
         return raw
+
+    def _read_without_surplus(self, start: Access, channels: Mapping[int, str]) -> None:
+        """Fill the named channels from the lanes that count, and touch no other element."""
+        out, step, otherwise = self.out, self._step(start), ""
+        if len(channels) == step:
+            with out.block(f"if ({self._is_whole(start)})"):
+                for channel, name in channels.items():
+                    out.line(f"{name} = {self._read_spaced(start, channel, aligned=True)};")
+            otherwise = "else "
+        with out.block(f"{otherwise}if ({self.count} > 0)"):
+            for channel, name in channels.items():
+                access = start._replace(offset=start.offset + channel)
+                out.line(f"{name} = {self._read_lanes(access, f'{self.position} + {self.count}')};")
 
     def _reads_single_lanes(self, access: Access, itemsize: int) -> bool:
         # A GPU loads an unaligned vector of wide elements one element at a time anyway.
         no_gain = self.out.traits.gpu and itemsize >= 4 and not self._is_linear(access)
         return not -1 <= self._step(access) <= MAX_CHANNELS or (self.in_loop and no_gain)
 
-    def _read_lanes(self, access: Access) -> str:
-        offsets = self._lane_offsets(access)
+    def _read_lanes(self, access: Access, end: str = "") -> str:
+        offsets = self._lane_offsets(access, end)
         if access.source is None:
             return offsets
         data = self.out.pointer(access.source)
@@ -239,12 +270,18 @@ class Lanes:
             backwards = self._load_vector(access._replace(offset=access.offset + 1), -1, False)
             return vectors.swizzle(backwards, reversed(range(width)))
         start, skipped = self._window(access) if step == 1 else self._channel(access)
+        return self._read_spaced(start, skipped, self._is_aligned(start))
+
+    def _read_spaced(self, start: Access, skipped: int, aligned: bool) -> str:
+        """Load the whole vectors from `start` on, and pick lanes from element `skipped` on."""
+        assert start.source is not None
+        out, width, step = self.out, self.out.width, self._step(start)
         places = [divmod(lane * step + skipped, width) for lane in range(width)]
-        aligned = self._is_aligned(start)
         words = {k: self._load_vector(start, k, aligned) for k in sorted({k for k, _ in places})}
         if step == 1 and not skipped:
             return words[0]
-        return vectors.pick(out, ctype, [(words[k], lane) for k, lane in places])
+        lanes = [(words[k], lane) for k, lane in places]
+        return vectors.pick(out, memory_type(start.source.dtype), lanes)
 
     def _address(self, access: Access, ahead: int) -> str:
         assert access.source is not None
@@ -287,7 +324,7 @@ class Lanes:
             if not self.axes:
                 assert start.source is not None
                 place = f"{out.pointer(start.source)}[{self.first_offset(start)}]"
-                out.line(f"if ({self.count} > 0) {place} = {channels[0]}.s0;")
+                out.line(f"{place} = {channels[0]}.s0;")
             elif len(channels) == self._step(start):
                 self._store_run(start, [channels[channel] for channel in range(len(channels))])
             else:
@@ -318,10 +355,7 @@ class Lanes:
             rows = (lanes[k * width : (k + 1) * width] for k in range(step))
             words = [out.let(f"{ctype}$N", vectors.pick(out, ctype, row)) for row in rows]
         linear, aligned = self._is_linear(start), self._is_aligned(start)
-        conditions = [f"{self.count} >= $N"] + ([] if linear else [self._within_row()])
-        if out.traits.gpu and not aligned:
-            conditions.append(f"({self.first_offset(start)} & ($N - 1)) == 0")
-        with out.block(f"if ({' && '.join(conditions)})"):
+        with out.block(f"if ({self._is_whole(start)})"):
             for k, word in enumerate(words):
                 address, word_type = self._address(start, k), self._word_type(start)
                 if out.traits.gpu:

@@ -206,7 +206,8 @@ def _row(out: Writer, share: Share, row: str, member: str, active: str) -> None:
         if out.traits.gpu and numbers:
             totals.fold_team(member, team, "1", whole_vectors=False)
         whole_row.names.update(totals.names)
-    whole_row.store(stages.result_stores)
+    with out.block(f"if ({whole_row.count})"):  # only the item that stores may load the target
+        whole_row.store(stages.result_stores)
 
 
 def column_kernel(fusion: Fusion, traits: Traits, share: Share) -> KernelCall:

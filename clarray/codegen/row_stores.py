@@ -35,7 +35,8 @@ def store_rows(out: Writer, resident: Sequence[Lanes], stores: Sequence[Store], 
                 element = vectors.swizzle(lanes.encoded(store.value), [lane])
                 place = f"{array}[{row_start} + {lanes.position} + {lane}]"
                 out.line(f"if ({lanes.count} > {lane}) {place} = {element};")
-    out.line("barrier(CLK_LOCAL_MEM_FENCE);")
+    # In place, an item now overwrites elements that others have loaded.
+    out.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
     start = out.index(f"($I)get_group_id(0) * {rows} * {terms}")
     count = out.index(f"min({rows} * {terms}, {out.size(range(len(fusion.dims)))} - {start})")
     with out.block(f"for ($I k = get_local_id(0); k < {count}; k += {group})"):

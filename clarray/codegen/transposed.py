@@ -190,10 +190,11 @@ def _stage_turned(
         with squares("x", last), squares("y", across):
             out.line(f"{ctype}$N square[$N];")
             position = out.index(f"{tile.origin[across]} + y")
+            count = out.index(f"{out.size([across])} - {position}")
             out.line("#pragma unroll")
             with out.block("for (int k = 0; k < $N; k++)"):
                 line = out.index(f"min({tile.origin[last]} + x + k, {out.size([last])} - 1)")
-                lanes = Lanes(out, [across], position, "$N", {**tile.fixed, last: line})
+                lanes = Lanes(out, [across], position, count, {**tile.fixed, last: line})
                 out.line(f"square[k] = {lanes.read({number: value})[number]};")
                 _prefetch(lanes, value.detail, last, out.width)
             out.line(

@@ -188,6 +188,9 @@ class Writer:
             self._head.append(f"    {ctype}{name} = {address};")
         return self._pointers[source]
 
+    def writes(self, source: Source | None) -> bool:
+        return source is not None and source.buffer in self._written
+
     def _constness(self, buffer: int) -> str:
         return "" if buffer in self._written else "const "
 

@@ -8,19 +8,23 @@ import clarray as ca
 from clarray.codegen import writer
 from clarray.routines import tiled_product
 
-from ..kernel_programs import PROGRAMS, assigned, changed, indices, run, stencil, whole
+from ..kernel_programs import (
+    IN_PLACE,
+    PROGRAMS,
+    assigned,
+    changed,
+    indices,
+    run,
+    run_in_place,
+    stencil,
+    whole,
+)
 from ..support import assert_same, check, sample
 
 pytestmark = pytest.mark.usefixtures("either_kernel_form")
 each_itemsize = pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "i8", "c16"])
 some_itemsizes = pytest.mark.parametrize("dtype", ["u1", "f4", "c16"])
 gpu_form_only = pytest.mark.parametrize("either_kernel_form", ["gpu"], indirect=True)
-
-BACKWARDS = """
-#define get_global_id(axis) (get_global_size(0) - 1 - get_global_id(0))
-#define get_group_id(axis) (get_num_groups(0) - 1 - get_group_id(0))
-#define get_local_id(axis) (get_local_size(0) - 1 - get_local_id(0))
-"""
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -52,22 +56,9 @@ def test_steps(dtype, step):
 
 
 @some_itemsizes
-@pytest.mark.parametrize("order", ["forwards", "backwards"])
-def test_in_place(dtype, order, watch):
-    """A vector's surplus lanes may be another item's to write, and OpenCL 1.2 lets such a load
-    give any value. Running the items in both orders shows that no result uses one."""
-    watch.prelude = BACKWARDS * (order == "backwards")
-
-    def change(x):
-        x[1:-1, 3:] += x[0, 3:]
-        x[:, 1:-1:2] = x[:, 2::2]
-        x[1:, ::-1] *= 3
-        x[2] += x[2, ::-1]
-        x[:, 1:] = x[:, :-1]
-
-    check(changed(change), whole((7, 75), dtype))
-    surplus_load = "Read-write data race at global memory"
-    assert not [report for report in watch.reports() if not report.startswith(surplus_load)]
+@pytest.mark.parametrize("statement", IN_PLACE)
+def test_in_place(dtype, statement):
+    run_in_place(statement, dtype)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "c8"])
