@@ -79,6 +79,17 @@ def test_ctrl_c_anywhere_leaves_the_call_done_or_not_done(statement):
     assert ca.memory_info().used <= used
 
 
+@pytest.mark.parametrize("statement", [*STATEMENTS, "x[order]", "order = np.flatnonzero(x)"])
+def test_dropping_arrays_runs_no_code_that_could_swallow_a_ctrl_c(statement):
+    names, events = variables(ca), []
+    exec(statement, {"np": np}, names)
+    gc.collect()
+    sys.setprofile(lambda frame, event, _: events.append((event, frame.f_code.co_name)))
+    names.clear()
+    sys.setprofile(None)
+    assert [name for event, name in events if event == "call"] == []
+
+
 @pytest.mark.parametrize("statement", STATEMENTS[1:3])
 def test_ctrl_c_while_the_driver_takes_the_kernel(statement, monkeypatch):
     before, after, device = variables(np), variables(np), ca.zeros(1).device

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, wraps
 from typing import Any, NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ..core import GpuArray, convert, elementwise, primitives, storage
 from ..core.primitives import index_dtype
 from ..core.recording import mixed_devices
 from ..graph.layout import Shape
-from ..graph.pending import Cell
+from ..graph.notes import Notes
 from ..ops.arithmetic import MAXIMUM
 from ..ops.ctype import INT32, INT64, DType
 from ..ops.formula import Formula, formula
@@ -31,16 +30,16 @@ def remembered(limit: int) -> Callable[[Callable[[GpuArray], _Fact]], Callable[[
     """
 
     def decorate(function: Callable[[GpuArray], _Fact]) -> Callable[[GpuArray], _Fact]:
-        answers: WeakKeyDictionary[Cell, tuple[Any, _Fact]] = WeakKeyDictionary()
+        answers: Notes[tuple[Any, _Fact]] = Notes()
 
         @wraps(function)
         def recall(array: GpuArray) -> _Fact:
-            state = array._cell.version, array._layout, array._offset
-            entry = answers.get(array._cell)
-            if entry is None or entry[0] != state:
-                if len(answers) >= limit:
-                    answers.clear()
-                entry = answers[array._cell] = state, function(array)
+            cell, version, view = array._cell, array._cell.version, (array._layout, array._offset)
+            entry = answers.get(cell)
+            if entry is None or entry[0] != view:
+                answers.clear_at(limit)
+                entry = view, function(array)
+                answers.set(cell, version, entry)
             return entry[1]
 
         return recall
@@ -49,24 +48,23 @@ def remembered(limit: int) -> Callable[[Callable[[GpuArray], _Fact]], Callable[[
 
 
 class _Promise(NamedTuple):
-    version: int
     dtype: DType
     below: int
     distinct: bool
 
 
-_promises: WeakKeyDictionary[Cell, _Promise] = WeakKeyDictionary()
+_promises: Notes[_Promise] = Notes()
 
 
 def vouch(made: GpuArray, below: int, distinct: bool) -> GpuArray:
     """Note that a new array's values lie in `range(below)`, which spares indices their check."""
-    _promises[made._cell] = _Promise(made._cell.version, made.dtype, below, distinct)
+    _promises.set(made._cell, made._cell.version, _Promise(made.dtype, below, distinct))
     return made
 
 
 def _promise(index: Any) -> _Promise | None:
     found = _promises.get(index._cell) if isinstance(index, GpuArray) else None
-    return found if found and found[:2] == (index._cell.version, index.dtype) else None
+    return found if found and found.dtype == index.dtype else None
 
 
 def are_distinct(indices: Sequence[Any], lengths: Shape, count: int) -> bool:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import uuid
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from ...core import GpuArray
 from ...core.gpuarray import SCALAR
 from ...graph.node import copy_of
+from ...graph.notes import Notes
 from ...graph.pending import Cell
 
-_names: WeakKeyDictionary[Cell, tuple[int, str]] = WeakKeyDictionary()
-"""The name of each cell's contents, and the version of the cell that it was given to."""
+_names: Notes[str] = Notes()
 
 
 def token(array: GpuArray) -> tuple[Any, ...]:
@@ -25,11 +24,11 @@ def token(array: GpuArray) -> tuple[Any, ...]:
 
 
 def _name(cell: Cell) -> str:
-    version, name = _names.get(cell, (None, ""))
-    if version != cell.version:
+    name = _names.get(cell)
+    if name is None:
         source = _copied_cell(cell)
         name = uuid.uuid4().hex if source is None else _name(source)
-        _names[cell] = cell.version, name
+        _names.set(cell, cell.version, name)
     return name
 
 
