@@ -1,11 +1,16 @@
 #define to_bool(mask) (convert_uchar$N(mask) & (uchar$N)(1))
 
-float$N from_half_bits(ushort$N bits) { return vload_half$N(0, (const half *)&bits); }
+// No variable may be a half, so it lies in a union's bytes, which a compiler must let alias.
+float$N from_half_bits(ushort$N bits) {
+    union { ushort$N bits; uchar bytes[2 * $N]; } place;
+    place.bits = bits;
+    return vload_half$N(0, (const half *)place.bytes);
+}
 
 ushort$N to_half_bits(float$N x) {
-    ushort$N bits;
-    vstore_half$N_rte(x, 0, (half *)&bits);
-    return bits;
+    union { ushort$N bits; uchar bytes[2 * $N]; } place;
+    vstore_half$N_rte(x, 0, (half *)place.bytes);
+    return place.bits;
 }
 
 float$N round_half(float$N x) { return from_half_bits(to_half_bits(x)); }

@@ -58,15 +58,16 @@ void tiled_product(global const $t *left, global const $t *right, global $t *res
     INDEX terms = min(sizes.part_length, sizes.terms - first_term);
 
 #define START(x) (x.offset + first_term * x.term_step + outer * x.batch_steps[0] + inner * x.batch_steps[1])
-    left += START(sizes.left), right += START(sizes.right);
+    // Offsets, since after the last panel a pointer would lie outside its buffer.
+    long left_at = START(sizes.left), right_at = START(sizes.right);
     INDEX left_places[left_LOADS], right_places[right_LOADS];
     left_locate(left_places, item, first_row, sizes.rows, sizes.left.line_step, sizes.left.term_step);
     right_locate(right_places, item, first_column, sizes.columns, sizes.right.line_step, sizes.right.term_step);
 
     $t left_held[ROWS * DEPTH / ITEMS], right_held[COLUMNS * DEPTH / ITEMS];
 #define FETCH(count) \
-    left_fetch(left_held, left, left_places, item, count), left += count * sizes.left.term_step, \
-    right_fetch(right_held, right, right_places, item, count), right += count * sizes.right.term_step
+    left_fetch(left_held, left + left_at, left_places, item, count), left_at += count * sizes.left.term_step, \
+    right_fetch(right_held, right + right_at, right_places, item, count), right_at += count * sizes.right.term_step
 #define PUBLISH(side) \
     left_publish(left_panels[side], left_held, item), right_publish(right_panels[side], right_held, item)
 #define READ(slot, side, term) \
