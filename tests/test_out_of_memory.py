@@ -120,6 +120,16 @@ def test_the_driver_runs_out_first(device, monkeypatch, code):
     assert_same(x + 1, HOST + 1)
 
 
+@pytest.mark.parametrize("function", [np.negative, np.cumsum])
+def test_a_launch_that_finds_the_device_full_is_tried_again(device, monkeypatch, function):
+    """Some drivers give a buffer its memory only when a kernel first uses it."""
+    x, enqueue = uploads(device, 1)[0], device._enqueue
+    refusals = [cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE]
+    monkeypatch.setattr(device, "_enqueue", lambda *a: refusals.pop() if refusals else enqueue(*a))
+    assert_same(function(x), function(HOST))
+    assert not refusals
+
+
 @pytest.mark.large
 def test_filling_a_real_gpu():
     """Run it alone: nothing else can use the device meanwhile."""

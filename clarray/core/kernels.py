@@ -61,10 +61,9 @@ def launch(
             access.claim(updated._cell)
             nodes.append(updated._cell.node)
         kernel = device.kernel(assemble(source, width))
-        buffers = [node.block.buffer for node in nodes]
-        device.launch(
-            kernel, items, group, [*buffers, packed], label, sum([a._layout.nbytes for a in arrays])
-        )
+        arguments = [*[node.block.buffer for node in nodes], packed]
+        nbytes = sum([array._layout.nbytes for array in arrays])
+        pending.making_room(device, device.launch, kernel, items, group, arguments, label, nbytes)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any, TypeVar
 from weakref import ref
 
 from ..runtime.device import Device
@@ -13,6 +14,7 @@ from ..runtime.memory import Block
 from .execute import run
 from .node import Node, Role, walk
 
+_Result = TypeVar("_Result")
 REVIEW_DEPTH = 48
 """A chain this deep is evaluated at the next point that recurs in its loop."""
 REVIEW_COUNT = 512
@@ -93,12 +95,17 @@ def allocate(device: Device, nbytes: int) -> Block:
     """A block from the pool, with a second try if the device is full."""
     if device.pool.lent_bytes > device.next_memory_review:
         _review_memory(device)
+    return making_room(device, device.pool.allocate, nbytes)
+
+
+def making_room(device: Device, action: Callable[..., _Result], *args: Any) -> _Result:
+    """Call `action`, with a second try if the device is full."""
     try:
-        return device.pool.allocate(nbytes)
+        return action(*args)
     except DeviceFullError:
         pass
     _make_room(device)
-    return device.pool.allocate(nbytes)
+    return action(*args)
 
 
 def _make_room(device: Device) -> None:
