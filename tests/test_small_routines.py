@@ -21,6 +21,23 @@ def test_spectrum_shifts():
     )
 
 
+@pytest.mark.parametrize("where", [[1, 0, 2], [[True], [False]], np.True_, False])
+@pytest.mark.parametrize("shape", [(), (3,), (2, 3), (1, 1, 2, 3)])
+def test_copyto_where(shape, where):
+    def copied(x, value):
+        x = x.copy("F")
+        np.copyto(x, value, where=where)
+        return x
+
+    check(copied, sample((2, 3), "i4"), sample(shape, "i2", 1))
+
+
+@pytest.mark.parametrize(("value", "mask"), [((2, 2, 3), 3), (4, 3), (3, (1, 2, 3)), (3, (4, 3))])
+def test_copyto_where_with_shapes_that_do_not_fit(value, mask):
+    arrays = sample((2, 3)), sample(value), sample(mask, "?")
+    raises_as_numpy(lambda x, value, mask: np.copyto(x, value, where=mask), *arrays)
+
+
 def test_vander():
     check(lambda x: (np.vander(x), np.vander(x, 3, True), np.vander(x, 0)), sample(5, "i1"))
 

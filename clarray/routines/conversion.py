@@ -155,12 +155,17 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
         np.copyto(value, src, casting)
     else:
         value = convert.operands(dst, src)[1].astype(dst.dtype, casting=casting, copy=False)
-    if where is not True:
-        if hasattr(where, "dtype") and where.dtype != bool:
-            raise TypeError(
-                f"Cannot cast array data from {where.dtype!r} to bool according to the rule 'safe'"
-            )
-        with dst.device.lock:  # as in `writes.assign_where`, but the value may have more axes
-            writes.assign(dst, np.where(where, value, dst))
-    else:
+    if where is True:
         writes.assign(dst, value)
+        return
+    if hasattr(where, "dtype") and where.dtype != bool:
+        raise TypeError(
+            f"Cannot cast array data from {where.dtype!r} to bool according to the rule 'safe'"
+        )
+    if np.ndim(where) > dst.ndim:
+        raise ValueError(
+            f"could not broadcast where mask from shape {np.shape(where)} into shape {dst.shape}"
+        )
+    if value.ndim > dst.ndim:
+        value = value.squeeze(tuple(range(value.ndim - dst.ndim)))
+    writes.assign_where(dst, where, value)
