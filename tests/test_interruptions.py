@@ -75,6 +75,7 @@ def test_ctrl_c_anywhere_leaves_the_call_done_or_not_done(statement):
     assert count > 10
     assert contents(names) == contents(after)
     del names
+    gc.collect()  # an exception that passes through an ExitStack can end up in a cycle
     ca.free_memory()
     assert ca.memory_info().used <= used
 

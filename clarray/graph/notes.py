@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Generic, TypeVar
 from weakref import ref
 
@@ -17,14 +18,15 @@ class Notes(Generic[_Note]):
     """
 
     def __init__(self) -> None:
-        self._entries: dict[ref[Cell], tuple[int, _Note]] = {}
+        self._entries: dict[ref[Cell], tuple[int, _Note, ref[Cell]]] = {}
 
     def get(self, cell: Cell) -> _Note | None:
         entry = self._entries.get(ref(cell))
         return entry[1] if entry and entry[0] == cell.version else None
 
     def set(self, cell: Cell, version: int, note: _Note) -> None:
-        self._entries[ref(cell, self._entries.pop)] = version, note
+        key = ref(cell)
+        self._entries[key] = version, note, ref(cell, partial(self._entries.pop, key))
 
     def clear_at(self, limit: int) -> None:
         if len(self._entries) >= limit:
