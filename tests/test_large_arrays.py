@@ -216,6 +216,37 @@ def test_searchsorted():
     assert_same(places, np.array([0, 2**31 + 3, 2**32 + 3, SIZE]))
 
 
+def test_sort_of_one_long_row(x):
+    size = 2**31 + 1000
+    ends = np.cumsum(counts_below(size))
+    ordered = np.sort(x[:size])
+    assert_pieces(ordered, lambda at: np.searchsorted(ends, at, "right").astype("u1"))
+    assert_same(np.bincount(ordered), counts_below(size))
+    assert bool((ordered[1:] >= ordered[:-1]).all())
+
+
+@pytest.mark.parametrize("length", [3 * PERIOD, 300 * PERIOD])
+def test_sorts_of_many_rows(x, length):
+    rows = x[: SIZE // length * length].reshape(-1, length)
+    ordered = np.sort(rows)
+    assert bool((ordered == value_at(np.arange(length) // (length // PERIOD))).all())
+
+
+def test_matmul(x):
+    """First an operand passes the limit, and then the result."""
+    rows, terms = 2**25 + 3, 64
+    require(4 * rows * terms, 14 * rows * terms)
+    tall = x[: rows * terms].reshape(rows, terms).astype("f4")
+    weights = value_at(np.arange(terms * 16)).reshape(terms, 16).astype("f4")
+    picked = np.array([0, 2**24, rows - 4, rows - 1])
+    host = value_at(picked[:, None] * terms + np.arange(terms)).astype("f4")
+    narrow = tall @ weights
+    assert_same(narrow[picked], host @ weights)
+    del tall
+    signs = np.sign(weights.T % 3 - 1)
+    assert_same(((narrow % 7) @ signs)[picked], (host @ weights % 7) @ signs)
+
+
 def test_random_numbers_do_not_repeat():
     require(SIZE, 2 * SIZE)
     values = ca.random.default_rng(0).integers(0, 256, SIZE, "u1")
