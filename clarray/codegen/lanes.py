@@ -143,13 +143,19 @@ class Lanes:
         return f"{column} + $N <= {self.out.size(self.axes[-1:])}"
 
     def _is_whole(self, start: Access) -> str:
-        """C for whether every lane counts, and they lie so that they can move as whole vectors."""
-        conditions = [f"{self.count} >= $N"]
-        if not self._is_linear(start):
-            conditions.append(self._within_row())
+        """C for whether every lane counts, and they lie a constant step apart."""
+        counts = f"{self.count} >= $N"
+        return counts if self._is_linear(start) else f"{counts} && {self._within_row()}"
+
+    def _moves_as_vectors(self, start: Access) -> str:
         if self.out.traits.gpu and not self._is_aligned(start):
-            conditions.append(f"({self.first_offset(start)} & ($N - 1)) == 0")
-        return " && ".join(conditions)
+            return f"{self._is_whole(start)} && ({self.first_offset(start)} & ($N - 1)) == 0"
+        return self._is_whole(start)
+
+    def _elements(self, start: Access, channel: int) -> list[str]:
+        """Each lane's element, where `_is_whole` holds and the step is small."""
+        first = self._address(start, 0)
+        return [f"({first})[{n * self._step(start) + channel}]" for n in range(self.out.width)]
 
     def _channel(self, access: Access) -> tuple[Access, int]:
         """The access that starts this one's group of interleaved channels, and its channel."""
@@ -200,9 +206,16 @@ class Lanes:
         """Fill the named channels from the lanes that count, and touch no other element."""
         out, step, otherwise = self.out, self._step(start), ""
         if len(channels) == step:
-            with out.block(f"if ({self._is_whole(start)})"):
+            with out.block(f"if ({self._moves_as_vectors(start)})"):
                 for channel, name in channels.items():
                     out.line(f"{name} = {self._read_spaced(start, channel, aligned=True)};")
+            otherwise = "else "
+        elif -1 <= step <= MAX_CHANNELS:
+            assert start.source is not None
+            ctype = memory_type(start.source.dtype)
+            with out.block(f"if ({self._is_whole(start)})"):
+                for channel, name in channels.items():
+                    out.line(f"{name} = {vectors.build(ctype, self._elements(start, channel))};")
             otherwise = "else "
         with out.block(f"{otherwise}if ({self.count} > 0)"):
             for channel, name in channels.items():
@@ -327,6 +340,8 @@ class Lanes:
                 out.line(f"{place} = {channels[0]}.s0;")
             elif len(channels) == self._step(start):
                 self._store_run(start, [channels[channel] for channel in range(len(channels))])
+            elif -1 <= self._step(start) <= MAX_CHANNELS:
+                self._store_spaced(start, channels)
             else:
                 self._store_lanes(start, channels)
         for scatter in scatters:
@@ -344,6 +359,16 @@ class Lanes:
         for channel, name in channels.items():
             self.out.line(f"scatter_{ctype}({name}, {data} + {channel}, {offsets}, {self.count});")
 
+    def _store_spaced(self, start: Access, channels: Mapping[int, str]) -> None:
+        """Write channels that leave gaps or run backwards."""
+        out = self.out
+        with out.block(f"if ({self._is_whole(start)})"):
+            for channel, name in channels.items():
+                for lane, element in enumerate(self._elements(start, channel)):
+                    out.line(f"{element} = {vectors.swizzle(name, [lane])};")
+        with out.block("else"):
+            self._store_lanes(start, channels)
+
     def _store_run(self, start: Access, channels: list[str]) -> None:
         """Write channels that together leave no gap, as whole vectors where they are whole."""
         assert start.source is not None
@@ -355,7 +380,7 @@ class Lanes:
             rows = (lanes[k * width : (k + 1) * width] for k in range(step))
             words = [out.let(f"{ctype}$N", vectors.pick(out, ctype, row)) for row in rows]
         linear, aligned = self._is_linear(start), self._is_aligned(start)
-        with out.block(f"if ({self._is_whole(start)})"):
+        with out.block(f"if ({self._moves_as_vectors(start)})"):
             for k, word in enumerate(words):
                 address, word_type = self._address(start, k), self._word_type(start)
                 if out.traits.gpu:
