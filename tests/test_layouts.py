@@ -6,7 +6,7 @@ import pytest
 
 import clarray as ca
 
-from .kernel_programs import IN_PLACE, run_in_place
+from .kernel_programs import IN_PLACE, run_in_place, whole
 from .support import assert_same, check, sample
 
 pytestmark = pytest.mark.usefixtures("either_kernel_form")
@@ -41,6 +41,20 @@ def test_every_view_as_a_target(name, dtype):
         return a
 
     check(update, sample((40, 80), dtype), sample((40, 80), dtype, seed=1))
+
+
+@pytest.mark.parametrize(("dtype", "channels"), [("u1", 3), ("u1", 4), ("i2", 2), ("f4", 5)])
+def test_channels_stored_into_crops(dtype, channels):
+    def blend(image, start):
+        image, gains = image.copy(), image[0, 0]
+        image[1:, start:] *= gains
+        crop = image[:-1, start : start + 50]
+        crop[...] = crop * crop[..., :1].copy() + gains
+        image.reshape(-1, channels)[start:] -= gains
+        return image
+
+    for start in range(1, 10):
+        check(blend, whole((4, 61, channels), dtype), start)
 
 
 @pytest.mark.parametrize("statement", IN_PLACE)

@@ -16,6 +16,9 @@ _MAX_UNROLLED_VALUES = 400
 _MAX_INTERLEAVED = 64
 _MAX_INDICES = 32
 _LONG_ROW = 2048
+_SHORT_ROW_VECTORS = 8
+# By the count of channels: the lanes that cover a gap of elements. 3 * 11 is 1, modulo any width.
+_LEADING_LANES = {1: "{}", 2: "{} / 2", 3: "({} * 11 & ($N - 1))", 4: "{} / 4"}
 _STREAMED_ROW = 256  # in shorter rows, vectors that bypass the cache would share lines with others
 # Small groups fill a multiprocessor more evenly when a kernel needs many registers.
 _GROUP_SIZE = 128
@@ -30,7 +33,7 @@ def elementwise_kernel(fusion: Fusion, traits: Traits) -> KernelCall:
     out = Writer(fusion, traits, vector_width(fusion, traits))
     if not traits.gpu:
         return _spans(out) if _ignores_rows(fusion) or len(fusion.dims) == 1 else _row_spans(out)
-    if fusion.stores and fusion.stores[0].target.strides[-1] == 1 and _suits_rows(out):
+    if fusion.stores and _suits_rows(out):
         return _aligned_rows(out)
     return _flat(out)
 
@@ -61,8 +64,13 @@ def _ignores_rows(fusion: Fusion) -> bool:
 def _suits_rows(out: Writer) -> bool:
     """Whether flat vectors would store unaligned, or need a costly second path for row ends."""
     fusion, target = out.fusion, out.fusion.stores[0].target
-    if not fusion.is_one_run(target) or target.offset % out.width:
+    step = target.strides[-1]
+    if step != 1 and (step > MAX_CHANNELS or step != fusion.channels_stored(target)):
+        return False
+    if not fusion.is_one_run(target, step) or target.offset % out.width:
         return True
+    if step != 1:
+        return False
     cropped = [a for a in fusion.loads() if all(a.strides) and not fusion.is_one_run(a)]
     many_indices = len(fusion.dims) * out.width > _MAX_INDICES and fusion.dims[-1] >= _LONG_ROW
     return len(cropped) > 2 or many_indices
@@ -97,19 +105,35 @@ def _flat(out: Writer) -> KernelCall:
 def _aligned_rows(out: Writer) -> KernelCall:
     """GPU, row by row: each row starts with a short vector, so that the rest store aligned."""
     fusion = out.fusion
-    last = len(fusion.dims) - 1
-    rows, per_row = math.prod(fusion.dims[:last]), -(-fusion.dims[last] // out.width) + 1
+    target, first = fusion.stores[0].target, _first_row_axis(out)
+    outer, inner = range(first), range(first, len(fusion.dims))
+    rows = math.prod(fusion.dims[:first])
+    per_row = -(-math.prod(fusion.dims[first:]) // out.width) + 1
     item, groups, group_size = _number_items(out, rows * per_row)
     row, vector = out.divmod(item, "per row", per_row)
-    out.line(f"if ({row} >= {out.size(range(last))}) return;")
-    fixed = out.coordinates(row, range(last))
-    start = Lanes(out, (), "0", "1", fixed).first_offset(fusion.stores[0].target)
-    end = out.index(f"(-{start} & ($N - 1)) + {vector} * $N")
+    out.line(f"if ({row} >= {out.size(outer)}) return;")
+    fixed = out.coordinates(row, outer)
+    start = Lanes(out, (), "0", "1", fixed).first_offset(target)
+    lead = _LEADING_LANES[target.strides[-1]].format(f"(-{start} & ($N - 1))")
+    end = out.index(f"{lead} + {vector} * $N")
     position = out.index(f"max({end} - $N, ($I)0)")
-    count = out.index(f"min({end}, {out.size([last])}) - {position}")
+    count = out.index(f"min({end}, {out.size(inner)}) - {position}")
     out.line(f"if ({count} <= 0) return;")
-    Lanes(out, [last], position, count, fixed, aligned=False).store(fusion.stores, fusion.scatters)
+    Lanes(out, inner, position, count, fixed, aligned=False).store(fusion.stores, fusion.scatters)
     return out.finish(groups, group_size)
+
+
+def _first_row_axis(out: Writer) -> int:
+    """Short rows are joined where the target has no gap between them."""
+    dims, strides = out.fusion.dims, out.fusion.stores[0].target.strides
+    axis = len(dims) - 1
+    while (
+        axis
+        and math.prod(dims[axis:]) < _SHORT_ROW_VECTORS * out.width
+        and strides[axis - 1] == strides[axis] * dims[axis]
+    ):
+        axis -= 1
+    return axis
 
 
 def _spans(out: Writer) -> KernelCall:

@@ -100,10 +100,14 @@ class Fusion(NamedTuple):
         yield from self.loads()
         yield from (store.target for store in self.stores)
 
-    def is_one_run(self, access: Access) -> bool:
-        """Whether an access is contiguous, or a single element."""
-        dense = tuple(math.prod(self.dims[axis + 1 :]) for axis in range(len(self.dims)))
+    def is_one_run(self, access: Access, step: int = 1) -> bool:
+        """Whether all of an access's elements are `step` apart, or it has a single one."""
+        dense = tuple(step * math.prod(self.dims[axis + 1 :]) for axis in range(len(self.dims)))
         return access.strides == dense or not any(access.strides)
+
+    def channels_stored(self, target: Access) -> int:
+        """The stores that differ from this one in their offset at most."""
+        return sum(store.target[:2] == target[:2] for store in self.stores)
 
     def results(self) -> list[int]:
         scattered = [value for each in self.scatters for value in (each.value, each.position)]

@@ -37,7 +37,7 @@ def _stores_badly(fusion: Fusion, width: int) -> bool:
     targets = [store.target for store in fusion.stores if store.target.strides[-1]]
     for target in targets:
         step = target.strides[-1]
-        channels = sum(other[:2] == target[:2] for other in targets)
+        channels = fusion.channels_stored(target)
         if (target.offset - targets[0].offset) % width if step == 1 else channels != step:
             return True
         if target.source and step * width * part_dtype(target.source.dtype).itemsize > 32:

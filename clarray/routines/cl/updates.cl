@@ -18,16 +18,17 @@ void update(global const POSITION *restrict rows, global const POSITION *restric
     for (reach /= 2; reach; reach /= 2)
         if (end + reach <= p.rows && rows[end + reach - 1] == own) end += reach;
     global Element *place = target + own + columns[column];
-    long next = row * p.row_step + column * p.column_step;
+    values += column * p.column_step;
     Element total = *place;
-    for (; row + 16 <= end; row += 16, next += 16 * p.row_step) {
+    for (; row + 16 <= end; row += 16) {
+        global const Operand *next = values + row * p.row_step;
         Operand batch[16];
         #pragma unroll
-        for (int k = 0; k < 16; k++) batch[k] = values[next + k * p.row_step];
+        for (int k = 0; k < 16; k++) batch[k] = next[k * p.row_step];
         #pragma unroll
         for (int k = 0; k < 16; k++) total = combined(total, batch[k]);
     }
-    for (; row < end; row++, next += p.row_step) total = combined(total, values[next]);
+    for (; row < end; row++) total = combined(total, values[row * p.row_step]);
     *place = total;
 #else
     // Each item goes through all the rows, for its own span of columns.
