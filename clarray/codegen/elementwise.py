@@ -17,6 +17,7 @@ _MAX_INTERLEAVED = 64
 _MAX_INDICES = 32
 _LONG_ROW = 2048
 _SHORT_ROW_VECTORS = 8
+_VECTORS_HIDING_ENDS = 64  # a row's ends go lane by lane, and hold up the items that run in step
 # By the count of channels: the lanes that cover a gap of elements. 3 * 11 is 1, modulo any width.
 _LEADING_LANES = {1: "{}", 2: "{} / 2", 3: "({} * 11 & ($N - 1))", 4: "{} / 4"}
 _STREAMED_ROW = 256  # in shorter rows, vectors that bypass the cache would share lines with others
@@ -34,7 +35,7 @@ def elementwise_kernel(fusion: Fusion, traits: Traits) -> KernelCall:
     if not traits.gpu:
         return _spans(out) if _ignores_rows(fusion) or len(fusion.dims) == 1 else _row_spans(out)
     if fusion.stores and _suits_rows(out):
-        return _aligned_rows(out)
+        return _aligned_rows(fusion, traits, out.width)
     return _flat(out)
 
 
@@ -102,13 +103,14 @@ def _flat(out: Writer) -> KernelCall:
     return out.finish(groups, group_size)
 
 
-def _aligned_rows(out: Writer) -> KernelCall:
+def _aligned_rows(fusion: Fusion, traits: Traits, width: int) -> KernelCall:
     """GPU, row by row: each row starts with a short vector, so that the rest store aligned."""
-    fusion = out.fusion
-    target, first = fusion.stores[0].target, _first_row_axis(out)
+    target, first = fusion.stores[0].target, _first_row_axis(fusion, width)
     outer, inner = range(first), range(first, len(fusion.dims))
-    rows = math.prod(fusion.dims[:first])
-    per_row = -(-math.prod(fusion.dims[first:]) // out.width) + 1
+    rows, length = math.prod(fusion.dims[:first]), math.prod(fusion.dims[first:])
+    while width > 4 and length < _VECTORS_HIDING_ENDS * width:
+        width //= 2
+    out, per_row = Writer(fusion, traits, width), -(-length // width) + 1
     item, groups, group_size = _number_items(out, rows * per_row)
     row, vector = out.divmod(item, "per row", per_row)
     out.line(f"if ({row} >= {out.size(outer)}) return;")
@@ -123,13 +125,13 @@ def _aligned_rows(out: Writer) -> KernelCall:
     return out.finish(groups, group_size)
 
 
-def _first_row_axis(out: Writer) -> int:
+def _first_row_axis(fusion: Fusion, width: int) -> int:
     """Short rows are joined where the target has no gap between them."""
-    dims, strides = out.fusion.dims, out.fusion.stores[0].target.strides
+    dims, strides = fusion.dims, fusion.stores[0].target.strides
     axis = len(dims) - 1
     while (
         axis
-        and math.prod(dims[axis:]) < _SHORT_ROW_VECTORS * out.width
+        and math.prod(dims[axis:]) < _SHORT_ROW_VECTORS * width
         and strides[axis - 1] == strides[axis] * dims[axis]
     ):
         axis -= 1
