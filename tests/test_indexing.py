@@ -147,6 +147,31 @@ def test_many_columns_of_many_rows():
     assert result.flags.f_contiguous
 
 
+@pytest.mark.usefixtures("either_kernel_form")
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "x[:, i] = y",
+        "x[:, i] = y[0]",
+        "x[:, i] = y[:, :1]",
+        "x[:, i] = 7",
+        "x[:, i] = x",
+        "x.T[i] = y.T",
+        "x[::-1, 1:][:, i.reshape(4, -1) - 9] = y.reshape(1100, 4, -1)",
+        "x.reshape(1100, 10, 100)[:, i // 100, i % 100] = y",
+        "x[i] = y[:1000, ::-1]",
+    ],
+)
+def test_writes_to_most_rows_or_columns(statement):
+    def written(x, y, i):
+        x = x.copy()
+        exec(statement, {"x": x, "y": y, "i": i})
+        return x
+
+    i = np.random.default_rng(0).integers(0, 1000, 1000)
+    check(written, sample((1100, 1000), "i4"), sample((1100, 1000), "i2", 1), i)
+
+
 def test_a_mask_or_an_index_that_changed_is_read_again():
     x, index, mask = ca.asarray(sample(9)), ca.asarray([1] * 6), ca.zeros(9, bool)
     assert (x[index].size, x[mask].size) == (6, 0)

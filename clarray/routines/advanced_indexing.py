@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from typing import Any
 
@@ -16,21 +15,6 @@ from ..runtime.errors import NotOnDevice
 from . import index_keys, updates
 from .index_arrays import inverse, on_device, open_grid, permuted_result, widened
 from .index_keys import Key, Selection
-
-_MANY_COLUMNS = 32
-_BEYOND_CACHES = 1 << 20  # elements
-
-
-def _crosses_rows(selection: Selection) -> bool:
-    """Whether many columns are picked from many rows, as in `a[:, columns]`."""
-    layout, count = selection.view._layout, math.prod(selection.shape)
-    rows = math.prod(selection.sliced_shape)
-    if min(count, rows) < _MANY_COLUMNS or count * rows < _BEYOND_CACHES:
-        return False
-    steps = [
-        abs(s) if n > 1 else math.inf for n, s in zip(layout.shape, layout.strides, strict=True)
-    ]
-    return min(steps[: len(selection.indices)]) < min(steps[len(selection.indices) :])
 
 
 def _read_by_rows(selection: Selection) -> GpuArray:
@@ -55,7 +39,7 @@ def get_item(array: GpuArray, index: Any) -> GpuArray:
         padded = [each[(None,) * (len(order) - each.ndim)] for each in selection.indices]
         selection = selection._replace(indices=[each.transpose(order) for each in padded])
         axes = (*(axes[axis] for axis in order), *axes[len(order) :])
-    result = _read_by_rows(selection) if _crosses_rows(selection) else selection.read()
+    result = _read_by_rows(selection) if selection.crosses_rows() else selection.read()
     return result if axes == tuple(range(len(axes))) else permuted_result(result, inverse(axes))
 
 

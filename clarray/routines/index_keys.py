@@ -18,6 +18,8 @@ from .index_arrays import are_distinct, in_range, on_device, open_grid, unravell
 
 _EVERYTHING = slice(None)
 _ARRAYS = GpuArray, np.ndarray
+_MANY_COLUMNS = 32
+_BEYOND_CACHES = 1 << 20  # elements
 
 
 class Key(NamedTuple):
@@ -56,6 +58,15 @@ class Selection(NamedTuple):
     @property
     def sliced_shape(self) -> Shape:
         return self.view.shape[len(self.indices) :]
+
+    def crosses_rows(self) -> bool:
+        """Whether many columns are picked from many rows, as in `a[:, columns]`."""
+        layout, count, rows = self.view._layout, math.prod(self.shape), math.prod(self.sliced_shape)
+        if min(count, rows) < _MANY_COLUMNS or count * rows < _BEYOND_CACHES:
+            return False
+        pairs = zip(layout.shape, layout.strides, strict=True)
+        steps = [abs(stride) if n > 1 else math.inf for n, stride in pairs]
+        return min(steps[: len(self.indices)]) < min(steps[len(self.indices) :])
 
     def every_axis(self) -> list[Any]:
         """An index for each axis of `view`, which together broadcast to the selected shape."""

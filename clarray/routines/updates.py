@@ -8,12 +8,12 @@ from functools import cache
 from typing import Any
 
 from ..codegen.vectors import by_member, from_memory, members, to_memory
-from ..core import GpuArray, elementwise, kernels, primitives, storage, views
+from ..core import GpuArray, elementwise, kernels, primitives, storage, views, writes
 from ..core.dispatch import implements
 from ..core.fallback import run_on_host
 from ..ops.ctype import FLOAT16, INT32, DType, memory_type, scalar_type, vector_type
 from ..ops.formula import Formula, cast_code
-from .index_arrays import open_grid, widened
+from .index_arrays import open_grid, unravelled, widened
 from .index_keys import Selection
 from .kernel_files import kernel_source
 
@@ -32,6 +32,7 @@ _WIDE_ATOMICS = {
     "add": "atomic_add_by_halves((global uint *)$address, (ulong)$value)",
     "subtract": "atomic_add_by_halves((global uint *)$address, -(ulong)$value)",
 }
+_COLUMNS_A_LINE = 16  # with one of so many selected, a write moves every cache line anyway
 _LEAST_SPAN_BYTES = 256  # so that CPU cores seldom write to one cache line
 
 
@@ -60,27 +61,59 @@ def assign(selection: Selection, values: GpuArray) -> None:
         return
     sliced = len(selection.sliced_shape)
     varies = math.prod(values.shape[: max(values.ndim - sliced, 0)]) > 1
-    if selection.distinct or not varies:
+    any_may_win, is_countable = selection.distinct or not varies, count < 2**31
+    choices, on_gpu = math.prod(view.shape[: len(selection.indices)]), view.device.traits.gpu
+    if is_countable and (
+        (choices <= _COLUMNS_A_LINE * count and selection.crosses_rows())
+        or (choices <= 2 * count and on_gpu and not any_may_win)
+    ):
+        _assign_by_reading(selection, values)
+    elif any_may_win:
         primitives.scatter(view, selection.every_axis(), values)
-    elif view.device.traits.gpu and primitives.index_dtype(count) == INT32:
+    elif on_gpu and is_countable:
         last = widened(_last_of_repeats(selection), sliced)
         primitives.scatter(view, selection.every_axis(), values, last)
     else:
         _in_order(selection, Formula("assign", "$1", (view.dtype,) * 2, view.dtype, 0), values)
 
 
-def _last_of_repeats(selection: Selection) -> GpuArray:
-    """Whether each index is the last one to select its element."""
+def _latest_turns(selection: Selection, everywhere: bool) -> GpuArray:
+    """For each element of the indexed axes, the position of the last index that selects it.
+
+    One that none selects has -1 if `everywhere`, and may otherwise have any value.
+    """
     view, indices = selection.view, selection.indices
     turn = primitives.positions(selection.shape, INT32, view.device)
     lengths = view.shape[: len(indices)]
-    if math.prod(lengths) <= 8 * turn.size:
-        latest = elementwise.constant(0, INT32, lengths, view.device)
+    if everywhere or math.prod(lengths) <= 8 * turn.size:
+        latest = elementwise.constant(-1, INT32, lengths, view.device)
     else:
         latest = storage.empty(lengths, INT32, device=view.device)
-        primitives.scatter(latest, indices, 0)
+        primitives.scatter(latest, indices, -1)
     primitives.scatter(latest, indices, turn, statement=_ORDERING_ATOMICS["maximum"])
-    return primitives.gather(latest, indices) == turn
+    return latest
+
+
+def _last_of_repeats(selection: Selection) -> GpuArray:
+    """Whether each index is the last one to select its element."""
+    turn = primitives.positions(selection.shape, INT32, selection.view.device)
+    return primitives.gather(_latest_turns(selection, False), selection.indices) == turn
+
+
+def _assign_by_reading(selection: Selection, values: GpuArray) -> None:
+    """Where much is selected, each element looks its value up, so the stores go in memory order."""
+    view, sliced = selection.view, selection.sliced_shape
+    order = view._layout.order
+
+    def in_memory_order(array: GpuArray) -> GpuArray:
+        return array[(None,) * (view.ndim - array.ndim)].transpose(order)
+
+    latest = widened(_latest_turns(selection, True), len(sliced))
+    if values.ndim:
+        indices = unravelled(latest, selection.shape) + open_grid(sliced, view.device)
+        table = views.broadcast(values, selection.shape + sliced)
+        values = primitives.gather(table, [in_memory_order(index) for index in indices])
+    writes.assign_where(in_memory_order(view), in_memory_order(latest) >= 0, values)
 
 
 def _atomic_statement(step: Formula, dtype: DType) -> str | None:
