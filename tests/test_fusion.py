@@ -160,6 +160,23 @@ def test_writes_to_the_channels_of_an_image_are_one_kernel():
     assert counts.launches == 1
 
 
+@pytest.mark.usefixtures("either_kernel_form")
+@pytest.mark.parametrize(
+    "key", [np.s_[:3], np.s_[1:], np.s_[2::-1], np.s_[::3], np.s_[1:3]], ids=str
+)
+def test_writes_to_several_channels_are_one_kernel(key):
+    def tint(image):
+        result = image.copy()
+        result[..., key] *= image[0, 0, key] + image[..., 3:]
+        return result
+
+    host = sample((9, 35, 4), "u1")
+    image = ca.asarray(host)
+    with ca.profile() as counts:
+        assert_same(tint(image), tint(host))
+    assert counts.launches == 1
+
+
 def test_the_interior_of_a_pending_array_is_written_once():
     def interior_sums(u):
         result = u * 2

@@ -6,7 +6,7 @@ from functools import partial
 
 from ..codegen.passes import MAX_CHANNELS
 from ..ops.ctype import BOOL, INT32, part_dtype
-from ..ops.formula import Formula, complex_part, select
+from ..ops.formula import complex_part, is_channel, select
 from .chains import limit_depth
 from .ghosts import overlap
 from .layout import Layout, contiguous, runs, strided
@@ -71,7 +71,7 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
         stands_alone = matches and value.args and value is not target
         new = value if stands_alone else copy_of(value, layout.dtype, layout.shape)
         if target.depth < _MAX_CHANNEL_WRITES and (
-            merged := _with_channel(target, layout, offset, new)
+            merged := _with_channels(target, layout, offset, new)
         ):
             cell.point_at(merged)
             return
@@ -109,27 +109,25 @@ def _unread(cell: Cell, readers: list[Node], own_readers: list[Node]) -> Node:
     return node
 
 
-def _with_channel(target: Node, layout: Layout, offset: int, value: Node) -> Node | None:
-    """`target` with one of a few interleaved channels replaced, or None for any other write.
+def _with_channels(target: Node, layout: Layout, offset: int, value: Node) -> Node | None:
+    """`target` with some of a few interleaved channels replaced, or None for any other write.
 
     A strided store moves every cache line anyway. As a new value, it fuses with the writes to
     the other channels.
     """
     whole, axes = target.spec.layout, runs(layout.shape, layout.strides)
-    if len(axes) != 1 or layout.dtype != whole.dtype:
+    if not 1 <= len(axes) <= 2 or layout.dtype != whole.dtype:
         return None
-    length, channels = axes[0]
-    if not 1 < channels <= MAX_CHANNELS or length * channels != whole.size:
+    (length, channels), (count, step) = axes[0], axes[1] if axes[1:] else (1, 0)
+    if not count < channels <= MAX_CHANNELS or length * channels != whole.size:
         return None
     shape, dtype = (length, channels), whole.dtype
     numbers = Node(spec(Role.INDEX, contiguous(INT32, (channels,)), None))
-    is_channel = Formula("channel", f"to_bool($0 == {offset})", (INT32,), BOOL, 0)
-    chosen = derived(Role.MAP, BOOL, (channels,), is_channel, numbers)
-    fresh, old = (
-        view(value, contiguous(dtype, (length, 1)), 0),
-        view(target, contiguous(dtype, shape), 0),
-    )
-    merged = derived(Role.MAP, dtype, shape, select(dtype), chosen, fresh, old)
+    merged = view(target, contiguous(dtype, shape), 0)
+    for k in range(count):
+        chosen = derived(Role.MAP, BOOL, (channels,), is_channel(offset + k * step), numbers)
+        fresh = view(value, strided(dtype, (length, 1), (count, 1)), k)
+        merged = derived(Role.MAP, dtype, shape, select(dtype), chosen, fresh, merged)
     return view(merged, whole, 0)
 
 

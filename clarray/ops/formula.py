@@ -104,3 +104,9 @@ def complex_part(dtype: DType, imaginary: bool) -> Formula:
 def complex_from_parts(dtype: DType) -> Formula:
     part = part_dtype(dtype)
     return Formula("complex", specialize("complex_$t($0, $1)", dtype), (part, part), dtype, 0)
+
+
+@cache
+def is_channel(number: int) -> Formula:
+    """It folds away where the channels are unrolled."""
+    return Formula("channel", f"to_bool($0 == {number})", (INT32,), BOOL, 0)

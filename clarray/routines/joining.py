@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, 
 from ..core.dispatch import implements
 from ..core.scalars import PYTHON_SCALARS
 from ..graph.layout import Layout, contiguous, memory_order
-from ..ops.ctype import INT32, DType, specialize
-from ..ops.formula import Formula, select
+from ..ops.ctype import INT32, DType
+from ..ops.formula import is_channel, select
 
 _MAX_INTERLEAVED = 4
 _FEW_PIECES = 8
@@ -57,19 +57,13 @@ def _miniature(layout: Layout) -> NDArray[np.uint8]:
     return np.ndarray(shape, np.uint8, bytes(sum(ranks) + 1), 0, ranks)
 
 
-@cache
-def _is_at(channel: int) -> Formula:
-    code = specialize(f"to_bool($0 == ($T)({channel}))", INT32)
-    return Formula("channel", code, (INT32,), np.dtype(bool), 0)
-
-
 def _interleaved(pieces: Sequence[GpuArray], axis: int, layout: Layout) -> GpuArray:
     """Pieces one element thick, as a deferred choice, so that one kernel stores them all."""
     trailing = (1,) * (len(layout.shape) - axis - 1)
     channel = primitives.positions((len(pieces), *trailing), INT32, pieces[0].device)
     result = pieces[-1]
     for number in reversed(range(len(pieces) - 1)):
-        chosen = elementwise.apply(_is_at(number), channel)
+        chosen = elementwise.apply(is_channel(number), channel)
         result = elementwise.apply(
             select(layout.dtype), chosen, pieces[number], result, order=layout.order
         )
