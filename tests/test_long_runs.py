@@ -52,6 +52,17 @@ def test_a_recursion_with_no_deep_chain():
     assert_same(total, tree(HOST, 8192))
 
 
+@pytest.mark.parametrize("function", [lambda x: np.block([x, x]), np.flip, np.negative])
+def test_inputs_are_freed_with_no_garbage_collection(function, small_device):
+    device = small_device(1 << 26, 1 << 24)
+    gc.disable()
+    try:
+        function(ca.asarray(sample(9), device=device)).get()
+        assert ca.memory_info(device).used == 0
+    finally:
+        gc.enable()
+
+
 def test_host_operands_do_not_pile_up(small_device):
     device, host = small_device(64 << 20, 16 << 20), sample(1 << 18, "i4")
     total = ca.asarray(host, device=device)

@@ -33,18 +33,17 @@ def located(found: NDArray[Any], origin: NDArray[Any], dtype: DType) -> tuple[La
 def rearranged(array: GpuArray, function: Callable[[NDArray[Any]], Any]) -> Any:
     """Apply a NumPy function that only makes views, such as `np.flip`. It may return several."""
     origin = ghost(array._layout)
+    return _on_device(function(origin), origin, array)
 
-    def on_device(found: Any) -> Any:
-        if isinstance(found, list | tuple):
-            return type(found)(map(on_device, found))
-        if not isinstance(found, np.ndarray):  # NumPy turned a 0-d result into a scalar
-            return array.reshape(())[()]
-        layout, shift = located(found, origin, array.dtype)
-        return view_of(
-            array, layout, array._offset + shift, 0 if found.flags.writeable else READ_ONLY
-        )
 
-    return on_device(function(origin))
+def _on_device(found: Any, origin: NDArray[Any], array: GpuArray) -> Any:
+    """As a recursive closure, this would keep `array` in a cycle until garbage is collected."""
+    if isinstance(found, list | tuple):
+        return type(found)(_on_device(each, origin, array) for each in found)
+    if not isinstance(found, np.ndarray):  # NumPy turned a 0-d result into a scalar
+        return array.reshape(())[()]
+    layout, shift = located(found, origin, array.dtype)
+    return view_of(array, layout, array._offset + shift, 0 if found.flags.writeable else READ_ONLY)
 
 
 def transpose(array: GpuArray, axes: Any = None) -> GpuArray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -185,6 +185,12 @@ def _blocks(nested: Any, depth: int = 0) -> list[tuple[Any, int]]:
     return [found for item in nested for found in _blocks(item, depth + 1)]
 
 
+def _assemble(nested: Any, pieces: Iterator[GpuArray], axis: int) -> GpuArray:
+    if not isinstance(nested, list):
+        return next(pieces)
+    return concatenate([_assemble(item, pieces, axis + 1) for item in nested], axis)
+
+
 @implements(np.block)
 def block(arrays: Any) -> GpuArray:
     given, depths = zip(*_blocks(arrays), strict=True)
@@ -193,11 +199,5 @@ def block(arrays: Any) -> GpuArray:
     pieces = convert.operands(*given)
     ndim = max(depths[0], *(piece.ndim for piece in pieces))
     raised = (piece[(*(None,) * (ndim - piece.ndim), ...)] for piece in pieces)
-
-    def assemble(nested: Any, axis: int) -> GpuArray:
-        if not isinstance(nested, list):
-            return next(raised)
-        return concatenate([assemble(item, axis + 1) for item in nested], axis)
-
-    result = assemble(arrays, -depths[0])
+    result = _assemble(arrays, raised, -depths[0])
     return result if depths[0] else result.copy("K")
