@@ -25,6 +25,16 @@ def test_gradient(edge_order):
     check(lambda x: np.gradient(x[0], places, edge_order=edge_order), x)
 
 
+@pytest.mark.parametrize("edge_order", [1, 2])
+def test_gradient_with_even_coordinates_on_the_device(edge_order):
+    def slopes(x, places):
+        return np.gradient(x, places, edge_order=edge_order)
+
+    check(slopes, np.array([1, 2, np.nan, 4, 5]), np.arange(5))
+    check(slopes, np.arange(5, dtype="f4") ** 2 + 10**6, np.arange(0, 15, 3, "f4"))
+    check(slopes, np.arange(4, dtype="f2"), np.arange(0, 1024, 256, "f2"))
+
+
 def test_gradient_fuses_and_keeps_the_memory_order():
     host = sample((6, 9)).T
     x = ca.asarray(host)

@@ -62,8 +62,7 @@ def _gaps(spacing: Any, length: int) -> Any:
     if coordinates.dtype.kind in "iu":
         coordinates = coordinates.astype(FLOAT64)
     gaps = np.diff(coordinates)
-    is_even = isinstance(gaps, np.ndarray) and gaps.size and (gaps == gaps[0]).all()
-    return gaps[0] if is_even else gaps
+    return gaps[0] if gaps.size and (gaps == gaps[0]).all() else gaps
 
 
 def _parabola_weights(left: Any, right: Any, point: int) -> tuple[Any, Any, Any]:
