@@ -85,6 +85,15 @@ def test_weights_and_density():
     check(np.histogram, values[:0])
 
 
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8", "u8"])
+def test_integer_weights_between_given_edges_are_exact(dtype):
+    check(lambda x, w: np.histogram(x, [-9, 0, 1, 9], weights=w), sample(300), sample(300, dtype))
+
+
+def test_too_many_joint_bins():
+    raises_as_numpy(lambda x: np.histogramdd(x, 100), sample((5, 12)))
+
+
 def test_joint_histograms():
     x, y = sample((2, 500))
     check(lambda a, b: np.histogram2d(a, b, (4, [-9, 0, 1, 9])), x, y)

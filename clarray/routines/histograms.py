@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..core import GpuArray, convert, elementwise, primitives, storage
 from ..core.dispatch import implements
+from ..graph.layout import contiguous
 from ..ops.ctype import FLOAT32, FLOAT64, INT32, DType
 from ..ops.formula import Formula, formula
 from ..runtime.errors import NotOnDevice
@@ -119,6 +120,16 @@ def _totals(places: Any, count: int, weights: GpuArray | None) -> GpuArray:
     return bin_totals(places.astype(np.min_scalar_type(count)), count, weights)
 
 
+def _integer_totals(places: Any, count: int, weights: GpuArray) -> GpuArray:
+    """Totals that wrap in the weights' dtype. Sums of 16 bits at a time are exact in float64."""
+    bits = weights.astype(np.uint64)
+    totals: Any = 0
+    for shift in range(0, 8 * weights.itemsize, 16):
+        part = _totals(places, count, (bits >> shift).astype(np.uint16))
+        totals = totals + (part.astype(np.uint64) << shift)
+    return totals.astype(weights.dtype)
+
+
 def _count_bytes(values: GpuArray, edges: NDArray[Any]) -> GpuArray:
     """Count each of the 256 values, and then share those counts out."""
     counts = bin_totals(values if values.dtype.kind == "u" else keys_of(values), _BYTE_VALUES)
@@ -148,6 +159,8 @@ def histogram(
         places = _bin_of(values, edges) if count else values
         if amounts is None:
             totals = _totals(places, count, None)
+        elif amounts.dtype.kind in "iu" and np.ndim(bins):  # NumPy sums floats for equal bins only
+            totals = _integer_totals(places, count, amounts)
         else:
             totals = _totals(places, count, amounts.real).astype(amounts.dtype, copy=False)
             if amounts.dtype.kind == "c":
@@ -172,6 +185,7 @@ def _joint_histogram(
         all_edges += np.histogramdd(stand_in, [its_bins], [its_limits])[1]
     shape = [len(edges) - 1 for edges in all_edges]
     size = math.prod(shape)
+    columns[0].device.pool.size_class(contiguous(FLOAT64, tuple(shape)).nbytes)  # for its errors
     places: Any = 0
     inside: Any = True
     for column, edges, count in zip(columns, all_edges, shape, strict=True):
