@@ -25,6 +25,21 @@ def test_options():
     check(lambda x, out: x.std(1, out=out), x, np.zeros(6), **CLOSE)
 
 
+@pytest.mark.parametrize("function", [np.var, np.nanvar])
+def test_the_dtype_with_a_given_mean(function):
+    def spreads(x, centre):
+        return [function(x, mean=each) for each in (centre, [1.5], 1.5, np.float64(1.5))]
+
+    check(spreads, np.array([1, 2], "f4"), np.array([1.5]))
+
+
+@pytest.mark.parametrize(("dtype", "wider"), [("i2", "i4"), ("f2", "f4"), ("?", "i8")])
+def test_a_range_into_a_wider_out_does_not_wrap(dtype, wider):
+    x = np.array([[-30000, 0], [32000, 60]]).astype(dtype)
+    check(lambda x, out: np.ptp(x, 0, out), x, np.zeros(2, wider))
+    raises_as_numpy(lambda x, out: np.ptp(x, 0, out), x, np.zeros((3, 2), wider))
+
+
 @pytest.mark.filterwarnings(
     "ignore::RuntimeWarning:numpy", "ignore:Mean of empty", "ignore:Degrees"
 )

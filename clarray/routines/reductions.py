@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core import writes
 from ..core.dispatch import implements
 from ..ops.ctype import BOOL
 from .folding import ABSENT, as_array, fold, without_nans
@@ -54,7 +55,13 @@ _register_truth_test(np.logical_and, np.all)
 @implements(np.ptp)
 def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
     array = as_array(a, out)
-    high, low = (fold(f, array, axis, keepdims=keepdims) for f in (np.maximum, np.minimum))
+    low = fold(np.minimum, array, axis, keepdims=keepdims)
+    high = fold(np.maximum, array, axis, keepdims=keepdims)
+    if out is not None:  # NumPy subtracts from the maxima in `out`, so a wider one does not wrap
+        writes.check_writable(out, "output array")
+        if out.shape != high.shape:
+            raise ValueError(f"out has shape {out.shape}, but the result has {high.shape}")
+        high = high.astype(out.dtype)
     return np.subtract(high, low, out=out)
 
 

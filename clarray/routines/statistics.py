@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from ..core import GpuArray, convert, elementwise
 from ..core.dispatch import implements
+from ..core.scalars import PYTHON_SCALARS
 from ..graph.layout import Layout, Shape
 from ..ops.ctype import FLOAT64, DType, part_dtype
 from ..ops.formula import Formula, formula
@@ -191,7 +192,10 @@ def _register_spread(function: Any, root: bool, skips_nans: bool) -> None:
         array = as_array(a, out, where, mean)
         axes, wanted = _axes(array, axis), _mean_dtype(array, dtype, out)
         centre = None if mean is ABSENT else mean
-        if dtype is None and centre is not None:
+        if centre is not None and type(centre) not in PYTHON_SCALARS:
+            centre = as_array(centre, array)
+        has_nans_to_skip = skips_nans and array.dtype.kind in "fc"
+        if dtype is None and centre is not None and not has_nans_to_skip:
             wanted = np.result_type(wanted, getattr(centre, "dtype", 0))
         if skips_nans:
             where = _only_numbers(array, dtype, out, where)
@@ -201,7 +205,7 @@ def _register_spread(function: Any, root: bool, skips_nans: bool) -> None:
             freedom = max(count - ddof, 0)
         else:  # in the total's dtype, so that float32 work holds no float64
             freedom = count.astype(total.dtype) - ddof
-            too_few = np.nan if skips_nans and array.dtype.kind in "fc" else 0
+            too_few = np.nan if has_nans_to_skip else 0
             freedom = np.where(freedom > 0, freedom, too_few)
         result = _divided(total, freedom)
         result = _rounded(
