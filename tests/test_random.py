@@ -170,6 +170,20 @@ def test_choice():
     assert rng.choice([], 0).shape == (0,)
 
 
+def test_choice_prefers_the_least_probability_to_none():
+    assert default_rng(0).choice(4, 2, replace=False, p=[0, 0, 1, 1e-320]).tolist() == [2, 3]
+
+
+def test_bounds_at_the_end_of_int64():
+    rng, low = default_rng(0), [2**63 + 1, 4]
+    assert rng.integers(low, [2**63 + 2, 5], dtype="u8").tolist() == low
+    assert rng.integers([2**63 - 1, 4], [2**63, 5]).tolist() == [2**63 - 1, 4]
+    with pytest.raises(ValueError, match="NaN"):
+        rng.integers(ca.asarray([np.nan]), 5)
+    with pytest.raises(ValueError, match="less than"):
+        rng.choice(2**64 - 1, 3)
+
+
 def test_other_distributions_run_on_the_host():
     with pytest.warns(ca.HostFallbackWarning):
         rng = default_rng(0)

@@ -195,6 +195,8 @@ class Generator:
         population = array.shape[axis] if array.ndim else int(a)
         shape = () if size is None else storage.as_shape(size)
         count = math.prod(shape)
+        if population >= 2**63:
+            raise ValueError("a must be less than 2**63")
         if population <= 0 and count:
             raise ValueError("a cannot be empty unless no samples are taken")
         if not replace and count > max(population, 0):
@@ -221,7 +223,9 @@ class Generator:
         times = self._stream.draw(
             distribution("exponential", FLOAT64), weights.shape, weights.device
         )
-        return np.argsort(times / abs(weights), stable=True)[:count]
+        latest = np.finfo(FLOAT64).max  # a quotient can overflow, and must not tie with a rate of 0
+        arrivals = np.where(weights > 0, np.minimum(times / weights, latest), np.inf)
+        return np.argsort(arrivals, stable=True)[:count]
 
     def _choose_distinct(self, population: int, count: int, device: Device) -> Any:
         """A few of many are the first distinct values among independent draws."""

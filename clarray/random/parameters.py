@@ -30,9 +30,24 @@ def as_floats(*values: Any) -> list[Any]:
 
 def as_integers(*values: Any) -> list[Any]:
     return [
-        each if type(each) is int or each.dtype.kind in "iu" else each.astype(INT64)
-        for each in _converted(values, int)
+        each if type(each) is int or each.dtype.kind in "iu" else _truncated(each)
+        for each in _converted(tuple(map(_exact_list, values)), int)
     ]
+
+
+def _exact_list(value: Any) -> Any:
+    """NumPy would make floats of a list with integers on both sides of 2**63."""
+    if not isinstance(value, list | tuple) or convert.first_device_array(value) is not None:
+        return value
+    host = np.asarray(value)
+    is_wide = host.dtype.kind == "f" and (host >= 2**63).any() and (host >= 0).all()
+    return np.asarray(value, UINT64) if is_wide else host
+
+
+def _truncated(values: GpuArray) -> GpuArray:
+    if values.dtype.kind == "f" and anywhere(~(abs(values) < np.float32(2**63))):
+        raise ValueError("a bound is NaN, or too large for an integer")
+    return values.astype(INT64)
 
 
 def wrapped(value: Any) -> Any:
