@@ -107,6 +107,7 @@ def test_whole_array_comparisons_give_python_bools():
 def test_comparing_with_no_array_is_left_to_numpy():
     with pytest.warns(ca.HostFallbackWarning):
         assert not np.array_equal(ca.ones(3), None)
+        assert not np.array_equal(ca.ones(2), [[1], [2, 3]])
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f2", "f4"])
@@ -195,6 +196,7 @@ def test_polyval():
             np.polyval(p, x),
             np.polyval([1, -2, 3], x),
             np.polyval([1, -2, 3], n),
+            np.polyval(range(1, 4), n),
             np.polyval(np.poly1d([0.5, 2]), x),
             np.polyval([p[0], p[1]], x),
             np.polyval([], x),

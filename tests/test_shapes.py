@@ -67,6 +67,8 @@ def test_joining_and_repeating(code):
     np.roll(m, 3), np.roll(m, -9, 1), np.roll(f, (1, 2), (0, 1)), np.roll(m, i[:2], 0)
     np.roll(z, 1), np.roll(e, 1, 0), np.roll(v[::-1], 0), np.roll(c, 4)
     np.pad(m, 1), np.pad(f, 1, constant_values=z), np.pad(m, 1, constant_values=[(1, 2), (3, 4)])
+    np.pad(v, 1, constant_values=None), np.pad(v, 1, constant_values=(None, 1))
+    np.pad(n, 2, "mean", stat_length=host.ceil(1.5)), np.pad(n, 2, "mean", stat_length=u[0, 0])
     np.pad(e, 2), np.pad(e, [(0, 0), (1, 1)], "wrap"), np.pad(m, 0), np.pad(z, 1)
     [np.pad(m, [(1, 4), (3, 0)], mode) for mode in ("edge", "wrap", "reflect", "symmetric")]
     [np.pad(v[:3], (10, 17), mode) for mode in ("edge", "wrap", "reflect", "symmetric")]
@@ -142,6 +144,10 @@ def test_logarithmic_ranges(code):
     np.insert(v, 12, 0)
     np.roll(m, 1, 2)
     np.pad(v, -1)
+    np.pad(n, 1, constant_values=np.nan)
+    np.pad(n, 1, constant_values=(0, np.inf))
+    np.pad(n.astype("i1"), 1, constant_values=200)
+    np.dot(m, m.T, out=(m[:, :5].copy(),))
     np.pad(v, 1.5)
     np.pad(v, 1, "round")
     np.pad(v, 1, "edge", constant_values=1)
@@ -172,6 +178,17 @@ def test_a_stencil_of_rolls_and_pads_is_one_kernel_for_any_shift():
             ca.evaluate(result := stencil(x, k))
         assert p.launches == 1 and (k == 1 or not p.compiles)
         assert_same(result, stencil(host, k))
+
+
+def test_repeats_whose_sum_overflows():
+    with pytest.raises(ValueError, match="too big"):
+        np.repeat(ca.arange(3), ca.asarray([2**63 - 1, 2**63 - 1, 4]))
+
+
+def test_a_limit_on_nesting():
+    assert_same(ca.array([1, 2], ndmax=1), np.array([1, 2]))
+    with pytest.raises(ValueError, match="ndmax"):
+        ca.array([[1, 2]], ndmax=1)
 
 
 def test_stacked_channels_and_ranges_fuse():

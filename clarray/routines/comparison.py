@@ -33,6 +33,10 @@ def _comparable(first: Any, second: Any) -> list[GpuArray]:
         return convert.operands(first, second)
     except TypeError:
         raise NotOnDevice("an operand is not an array of numbers") from None
+    except ValueError:
+        if isinstance(first, GpuArray) and isinstance(second, GpuArray):
+            raise
+        raise NotOnDevice("an operand is ragged") from None
 
 
 @implements(np.array_equal)

@@ -30,11 +30,14 @@ def array(
     order: str | None = "K",
     subok: bool = False,
     ndmin: int = 0,
+    ndmax: int = 64,
     device: DeviceLike = None,
     like: Any = None,
 ) -> GpuArray:
     """A new `GpuArray` with the values of `object`."""
     result = convert.asarray(object, dtype, order, device=placement(device, like), copy=copy)
+    if isinstance(object, list | tuple) and result.ndim > ndmax:
+        raise ValueError(f"the sequences are nested {result.ndim} deep, but ndmax is {ndmax}")
     return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert, elementwise, primitives
+from ..core import GpuArray, convert, elementwise, primitives, storage
 from ..core.dispatch import implements
 from ..ops.ctype import FLOAT64
 from ..ops.formula import complex_from_parts, formula
@@ -29,10 +29,10 @@ def polyval(p: Any, x: Any) -> Any:
     if isinstance(x, np.poly1d):
         raise NotOnDevice("composing polynomials needs NumPy")
     points = convert.operands(x, *([p] if isinstance(p, GpuArray) else []))[0]
-    coefficients = np.asarray(p) if isinstance(p, np.poly1d) else p
-    if isinstance(p, list | tuple):
-        on_device = any(isinstance(each, GpuArray) for each in p)
-        coefficients = convert.asarray(p) if on_device else np.asarray(p)
+    storage.refuse_mask(p)
+    coefficients: Any = (
+        np.asarray(p) if convert.first_device_array(p) is None else convert.asarray(p)
+    )
     total = np.zeros_like(points)
     for coefficient in coefficients:
         total = total * points + coefficient

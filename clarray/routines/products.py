@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from ..core import GpuArray, convert, dispatch, elementwise, ufuncs
+from ..core import GpuArray, convert, dispatch, elementwise, ufuncs, writes
 from ..core.dispatch import implements
 from ..graph.layout import Shape
 from ..runtime.errors import NotOnDevice
@@ -34,6 +34,7 @@ def _over_axes(a: GpuArray, b: GpuArray, a_axes: Shape, b_axes: Shape) -> GpuArr
 def _into_exact_out(result: GpuArray, out: Any) -> Any:
     if out is None:
         return result
+    writes.check_writable(out, "output array")
     ufuncs.normalize_out(out)
     if (out.shape, out.dtype) != (result.shape, result.dtype) or not out.flags.c_contiguous:
         raise ValueError(

@@ -97,7 +97,7 @@ def _lengths(values: Any, ndim: int) -> Pairs:
             by_axis[axis] = np.broadcast_to(value, 2)
         values = by_axis
     if type(values) is not int and (values := np.asarray(values)).dtype.kind != "i":
-        raise TypeError("widths and lengths must be of integral type.")
+        raise TypeError("pad_width must be of integral type.")
     pairs: Pairs = [[values, values]] * ndim
     if type(values) is not int:
         pairs = np.broadcast_to(values, (ndim, 2)).tolist()
@@ -124,11 +124,11 @@ def _with_constants(
     padded, choose = remapped(array, sources, order), select(array.dtype)
     values = values if isinstance(values, GpuArray) else np.asarray(values)
     pairs = _pairs(values, array.ndim) if values.ndim else None
-    fill = None if pairs else writes.as_assigned(values, array)
+    fill = None if pairs else writes.as_assigned(values[()], array)
     for axis, source in sources.items():
         index = widened(source, array.ndim - 1 - axis)
         if pairs:
-            ends = (value.astype(array.dtype) for value in pairs[axis])
+            ends = (writes.as_assigned(value, array) for value in pairs[axis])
             fill = elementwise.apply(choose, index < 0, *ends)
         test = index_formula("outside", _OUTSIDE, index.dtype, BOOL)
         outside = elementwise.apply(test, index, array.shape[axis])
@@ -173,7 +173,7 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Gp
         raise ValueError(f"mode {mode!r} is not supported")
     if unknown := set(kwargs) - {_OPTIONS[mode]}:
         raise ValueError(f"unsupported keyword arguments for mode {mode!r}: {unknown}")
-    option = next(iter(kwargs.values()), None)
+    option = next(iter(kwargs.values()), None if mode in _STATISTICS else 0)
     mode = "constant" if mode == "empty" else mode
     padded_axes = [axis for axis in range(ndim) if any(widths[axis])]
     if mode != "constant" and any(not source.shape[axis] for axis in padded_axes):
@@ -189,9 +189,11 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Gp
         }
         if mode != "constant":
             return remapped(source, sources, order)
-        return _with_constants(source, sources, 0 if option is None else option, order)
+        return _with_constants(source, sources, option, order)
     if mode == "linear_ramp":
-        options = _pairs(0 if option is None else option, ndim)
+        options = _pairs(option, ndim)
+    elif option is None:
+        options = [[None, None]] * ndim
     else:
-        options = [[None, None]] * ndim if option is None else _lengths(option, ndim)
+        options = _lengths(np.round(np.asarray(option)).astype(np.intp), ndim)
     return convert.asarray(_with_borders(source, mode, widths, options), order=letter)

@@ -47,7 +47,10 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> GpuArray:
     if length and counts.min() < 0:
         raise ValueError("repeats may not contain negative values.")
     ends = np.cumsum(counts, dtype=INT64)
-    outputs = counting(int(ends[-1]) if length else 0, array.device)
+    total = int(np.where(ends.min() < 0, -1, ends[-1])) if length else 0
+    if total < 0:
+        raise ValueError("the sum of the repeats is too big for an array")
+    outputs = counting(total, array.device)
     sources: Any = np.searchsorted(on_device(ends, array.device), outputs, "right")
     return remapped(array, {axis: sources}, tuple(range(array.ndim)))
 
