@@ -57,6 +57,13 @@ def test_channels_stored_into_crops(dtype, channels):
         check(blend, whole((4, 61, channels), dtype), start)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "f4", "c16"])
+@pytest.mark.parametrize("columns", [5, 8, 13, 32])
+def test_transposes_with_a_short_axis(dtype, columns):
+    for shape in (1100, columns), (columns, 1100):
+        check(lambda x: x.T.copy(), sample(shape, dtype))
+
+
 @pytest.mark.parametrize("statement", IN_PLACE)
 def test_reading_the_buffer_that_is_written(statement):
     run_in_place(statement, "i2")

@@ -1,4 +1,4 @@
-"""The kernel form for operands that run across the output: square tiles."""
+"""The kernel form for operands that run across the output: tiles."""
 
 from __future__ import annotations
 
@@ -33,21 +33,27 @@ def _runs_along(access: Access, axis: int) -> bool:
     return 0 < abs(access.strides[axis]) <= MAX_CHANNELS < abs(access.strides[-1])
 
 
+def _most_skew(margin: int) -> int:
+    return max(margin - 1, 0)
+
+
 class _Tile:
-    """A work-group's square over the `across` axis and the last one.
+    """A work-group's rectangle over the `across` axis and the last one.
 
     With a `margin`, each output row starts up to that many elements early, at an aligned address.
     """
 
-    def __init__(self, out: Writer, across: int, side: int, margin: int = 0) -> None:
-        self.out, self.side, self.margin = out, side, margin
+    def __init__(self, out: Writer, across: int, sides: tuple[int, int], margin: int) -> None:
+        self.out, self.margin = out, margin
         dims = out.fusion.dims
         self.across, self.last = self.axes = across, len(dims) - 1
+        self.sides = dict(zip(self.axes, sides, strict=True))
         others = [axis for axis in range(len(dims)) if axis not in self.axes]
         rest, self.origin = out.index("($I)get_group_id(0)"), {}
         self.groups = math.prod(dims[axis] for axis in others)
         for axis in reversed(self.axes):
-            tiles = -(-(dims[axis] + margin * (axis == self.last)) // side)
+            side = self.sides[axis]
+            tiles = -(-(dims[axis] + _most_skew(margin) * (axis == self.last)) // side)
             rest, number = out.divmod(rest, ("tiles", axis), tiles)
             self.origin[axis] = out.index(f"{number} * {side}")
             self.groups *= tiles
@@ -61,8 +67,8 @@ class _Tile:
         """
         out, across, last = self.out, self.across, self.last
         (line_axis,) = (axis for axis in self.axes if axis != lane_axis)
-        lines = self.side + self.margin * (lane_axis == across)
-        per_line, count = self.side // out.width, self.side * lines // out.width
+        per_line = self.sides[lane_axis] // out.width
+        count = per_line * (self.sides[line_axis] + self.margin * (lane_axis == across))
         turns = -(-count // items)
         if out.traits.gpu and turns <= _MAX_UNROLLED_TURNS:
             out.line("#pragma unroll")
@@ -113,21 +119,21 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
     width, margin = vector_width(fusion, traits), 0
     if traits.gpu:
         width = min(width, _MAX_GPU_WIDTH)
-        side, margin = 64 if staged_bytes <= 4 else 32, width * bool(fusion.stores)
-        pitch = side + max(1, 4 // min(value.dtype.itemsize for value in staged.values()))
+        sides, margin = _gpu_tile(fusion, across, 64 if staged_bytes <= 4 else 32, width)
+        pitch = sides[0] + max(1, 4 // min(value.dtype.itemsize for value in staged.values()))
     else:
         side = next(
             (n for n in (256, 128, 64) if staged_bytes * n * (n + width) <= traits.local_bytes), 32
         )
-        pitch = side + width
-    length = (side + margin) * pitch
+        sides, pitch = (side, side), side + width
+    length = (sides[1] + margin) * pitch
     while (
         sum(local_array_bytes(length, v.dtype.itemsize) for v in staged.values())
         > traits.local_bytes
     ):
         staged.popitem()
     out = Writer(fusion, traits, width)
-    tile = _Tile(out, across, side, margin)
+    tile = _Tile(out, across, sides, margin)
     shared = {
         number: out.local_array(memory_type(value.dtype), length, value.dtype.itemsize)
         for number, value in staged.items()
@@ -151,6 +157,23 @@ def transposed_kernel(fusion: Fusion, traits: Traits, across: int) -> KernelCall
                 _prefetch(lanes, access, across, _PREFETCHED_ROWS)
         lanes.store(fusion.stores, fusion.scatters)
     return out.finish(tile.groups, items)
+
+
+def _gpu_tile(fusion: Fusion, across: int, side: int, width: int) -> tuple[tuple[int, int], int]:
+    """The sides and the margin. A short axis gives its part of the square to the other one."""
+    margin = width * bool(fusion.stores)
+    if margin and fusion.dims[-1] < side:
+        target = fusion.stores[0].target
+        margin *= any(n % width for n in (*target.strides[:-1], target.offset))
+    rows, columns = (
+        max(1 << (length - 1).bit_length(), _MAX_GPU_WIDTH)
+        for length in (fusion.dims[across], fusion.dims[-1] + _most_skew(margin))
+    )
+    if rows < side <= columns:
+        return (rows, side * side // rows), margin
+    if columns < side <= rows:
+        return (side * side // (columns + margin) // side * side, columns), margin
+    return (side, side), margin
 
 
 def _prefetch(lanes: Lanes, access: Access, axis: int, rows: int) -> None:
@@ -182,7 +205,7 @@ def _stage_turned(
     out, across, last = tile.out, tile.across, tile.last
 
     def squares(name: str, axis: int) -> AbstractContextManager[None]:
-        within = f"{name} < {tile.side} && {tile.origin[axis]} + {name} < {out.size([axis])}"
+        within = f"{name} < {tile.sides[axis]} && {tile.origin[axis]} + {name} < {out.size([axis])}"
         return out.block(f"for ($I {name} = 0; {within}; {name} += $N)")
 
     for number, value in staged.items():

@@ -63,7 +63,7 @@ def test_in_place(dtype, statement):
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "c8"])
 def test_transposes(dtype):
-    for shape in (5, 7), (67, 35), (3, 33, 65):
+    for shape in (5, 7), (67, 35), (3, 33, 65), (530, 7), (8, 530), (11, 270):
         x = whole(shape, dtype)
         check(lambda x: (x.mT.copy(), x[..., ::-1, 1:].mT.copy()), x)
     check(assigned(np.s_[1:, 3:]), whole((36, 70), dtype), whole((67, 35), dtype, 1).T)
