@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
 from ..ops.ctype import FLOAT16, memory_type, scalar_type, vector_type
+from ..ops.formula import select
 from . import vectors
 from .fusion import Kind, Lookup, Scatter, Store, Value
 from .loads import Loads
 from .stores import Stores
 from .writer import Writer
+
+_UINT16 = np.dtype(np.uint16)
 
 
 class Lanes(Loads, Stores):
@@ -38,11 +43,13 @@ class Lanes(Loads, Stores):
             value = values[number]
             if number in raw:
                 self.define(number, raw[number])
+            elif value.detail == select(FLOAT16) and any(a in self._bits for a in value.args[1:]):
+                self.define(number, self._chosen_bits(value))
             else:
                 self.names[number] = self.out.let(vector_type(value.dtype), self._compute(value))
 
     def define(self, number: int, raw: str) -> None:
-        """Name the value of a load or an index from its raw vector."""
+        """Name a value from its raw vector."""
         kind, dtype = self.out.fusion.values[number][:2]
         if kind is Kind.INDEX:
             code = f"convert_{vector_type(dtype)}({raw})"
@@ -70,11 +77,24 @@ class Lanes(Loads, Stores):
             helper = "gather" if out.traits.gpu or lookup.step > 1 else "gather_runs"
             gathered = f"{helper}_{memory_type(dtype)}({out.pointer(lookup.source)}, {offsets})"
             return vectors.from_memory(dtype, gathered)
-        operands = [
-            vectors.cast(out, self.names[arg], out.fusion.values[arg].dtype, wanted)
+        return vectors.compute(out, value.detail, self._operands(value))
+
+    def _operands(self, value: Value) -> list[str]:
+        return [
+            vectors.cast(self.out, self.names[arg], self.out.fusion.values[arg].dtype, wanted)
             for arg, wanted in zip(value.args, value.detail.inputs, strict=True)
         ]
-        return vectors.compute(out, value.detail, operands)
+
+    def _chosen_bits(self, choice: Value) -> str:
+        """Partial writes are choices, and the float16 elements that they leave keep every bit."""
+        condition, *branches = self._operands(choice)
+        bits = [
+            self._bits.get(arg) or vectors.to_memory(FLOAT16, branch)
+            for arg, branch in zip(choice.args[1:], branches, strict=True)
+        ]
+        return self.out.let(
+            "ushort$N", vectors.compute(self.out, select(_UINT16), [condition, *bits])
+        )
 
     def _looked_up(self, lookup: Lookup, index: str) -> str:
         return index if lookup.step == 1 else f"{index} * {lookup.step} + {lookup.offset}"
