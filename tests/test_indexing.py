@@ -172,6 +172,28 @@ def test_writes_to_most_rows_or_columns(statement):
     check(written, sample((1100, 1000), "i4"), sample((1100, 1000), "i2", 1), i)
 
 
+@pytest.mark.usefixtures("either_kernel_form")
+@cases("""
+    w[[1, 1]] = np.ones((2, 3))
+    w[np.arange(9) == 1] = 1
+    np.copyto(w, 1, where=[True, False, False])
+    np.sign(abs(z), out=w, where=np.eye(9, 3, dtype=bool))
+""")
+def test_partial_writes_to_overlapping_windows(code):
+    agree(f"w = np.lib.stride_tricks.sliding_window_view(v, 3, writeable=True); {code}; v")
+
+
+@pytest.mark.usefixtures("either_kernel_form")
+@pytest.mark.parametrize("key", [np.s_[:, :3], np.s_[:, 1], np.arange(4096) % 3 == 0])
+def test_float16_elements_that_are_not_written_keep_their_bits(key):
+    def written(bits):
+        halves = bits.copy().view("f2")
+        halves[key] = 1
+        return halves.view("u2")
+
+    check(written, np.arange(1, 65536, 4, "u2").reshape(-1, 4))
+
+
 def test_a_mask_or_an_index_that_changed_is_read_again():
     x, index, mask = ca.asarray(sample(9)), ca.asarray([1] * 6), ca.zeros(9, bool)
     assert (x[index].size, x[mask].size) == (6, 0)

@@ -1,5 +1,6 @@
 """A full device makes room if it can. If not, nothing is lost and the next call works."""
 
+import dataclasses
 from unittest.mock import Mock
 
 import numpy as np
@@ -77,6 +78,16 @@ def test_a_full_device_loses_nothing(device, statement):
     assert_same(arrays, [HOST + k for k in range(8)])
     del arrays[2:]
     assert_same(arrays[0] + arrays[1], HOST * 2 + 1)
+
+
+@pytest.mark.parametrize("gpu", [False, True])
+@pytest.mark.parametrize(("columns", "key"), [(4, slice(3)), (1024, np.arange(0, 1024, 2))])
+def test_a_partial_write_needs_no_second_buffer(small_device, columns, key, gpu):
+    device, host = small_device(14 * MB, 14 * MB), sample(2 * MB, "i4").reshape(-1, columns)
+    device.traits = dataclasses.replace(device.traits, gpu=gpu)
+    x = ca.asarray(host, device=device)
+    x[:, key] = host[:, key] = 7
+    assert_same(x, host)
 
 
 def test_a_failed_evaluation_keeps_no_buffer(device):

@@ -178,9 +178,12 @@ def test_bounds_at_the_end_of_int64():
     rng, low = default_rng(0), [2**63 + 1, 4]
     assert rng.integers(low, [2**63 + 2, 5], dtype="u8").tolist() == low
     assert rng.integers([2**63 - 1, 4], [2**63, 5]).tolist() == [2**63 - 1, 4]
+    assert rng.integers(np.array([-(2.0**63)]), 1 - 2**63).tolist() == [-(2**63)]
+    assert rng.integers(np.array([1e19]), 10**19 + 1, dtype="u8").tolist() == [10**19]
+    assert rng.choice(2**63, 9).min() >= 0 and rng.choice(2**63, 9, replace=False).min() >= 0
     with pytest.raises(ValueError, match="NaN"):
         rng.integers(ca.asarray([np.nan]), 5)
-    with pytest.raises(ValueError, match="less than"):
+    with pytest.raises(ValueError, match="at most"):
         rng.choice(2**64 - 1, 3)
 
 

@@ -76,7 +76,7 @@ def _refuse_unstorable(result: GpuArray, args: Sequence[Any]) -> None:
     """Only pairing arrays' elements may exceed a buffer, since a reduction usually follows."""
     whole = result._cell.node.spec.layout
     if whole.size > math.prod(np.size(arg) for arg in args if isinstance(arg, _ARRAYS)):
-        result.device.pool.size_class(whole.nbytes)
+        result.device.pool.check_size(whole.nbytes)
 
 
 def _insists_on_the_device(function: Function, args: Sequence[Any]) -> bool:

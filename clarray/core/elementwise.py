@@ -145,7 +145,7 @@ def constant(
 ) -> GpuArray:
     """An array full of one scalar. It takes no memory until something needs that."""
     layout = contiguous(dtype, shape, order)
-    device.pool.size_class(layout.nbytes)  # refuses a size that could never be stored
+    device.pool.check_size(layout.nbytes)
     return from_node(scalar_node(value, dtype), layout, device)
 
 

@@ -1,4 +1,4 @@
-"""What routines are composed from, beside `elementwise.apply`. All but `scatter` are deferred."""
+"""What routines are composed from, beside `elementwise.apply`. Only writes may launch."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from ..graph.chains import limit_depth
 from ..graph.layout import Layout, Shape, contiguous, strided
 from ..graph.node import Node, Role, Spec, derived, spec
 from ..graph.pending import Cell
-from ..ops.ctype import INT32, INT64, DType, needs_float64, specialize
-from ..ops.formula import Formula, formula
+from ..ops.ctype import BOOL, INT32, INT64, DType, needs_float64, specialize
+from ..ops.formula import Formula, formula, select
 from ..runtime.device import Device
 from ..runtime.errors import NotOnDevice
 from . import convert, elementwise, storage, views, writes
@@ -132,6 +132,20 @@ def scatter(
         stretched = [views.broadcast(each, shape) for each in arrays]
         place_node, value_node = (access.read(a._cell, a._layout, a._offset) for a in stretched)
         access.scatter(target._cell, place_node, value_node, statement)
+
+
+def assign_where(target: GpuArray, mask: Any, values: Any) -> None:
+    """The other elements are read and written back, and no thread may write them in between."""
+    layout, device = target._layout, target.device
+    with device.lock:
+        merged = elementwise.apply(select(layout.dtype), mask, values, target, order=layout.order)
+        if not layout.may_repeat_elements() or merged.shape != layout.shape:
+            writes.assign(target, merged)
+            return
+        # Writing an element back could undo the write to its twin.
+        axes = enumerate(layout.shape, 1)
+        grid = [positions((n, *(1,) * (target.ndim - k)), INT64, device) for k, n in axes]
+        scatter(target, grid, merged, convert.asarray(mask, BOOL, device=device))
 
 
 def as_strided(array: GpuArray, shape: Shape, strides: Shape, shift: int = 0) -> GpuArray:

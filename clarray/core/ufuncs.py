@@ -16,7 +16,7 @@ from ..ops.logic import COMPARISONS
 from ..ops.op import Op, OperandType
 from ..ops.table import OPS
 from ..runtime.errors import NotOnDevice
-from . import convert, dispatch, elementwise, storage, writes
+from . import convert, dispatch, elementwise, primitives, storage, writes
 from .elementwise import RECIPES
 from .gpuarray import SCALAR, GpuArray
 from .scalars import PYTHON_SCALARS
@@ -233,7 +233,7 @@ def deliver(results: Sequence[GpuArray], outs: Sequence[Any], where: Any = True)
         values.append(result)
     for value, out in zip(values, outs, strict=True):
         if isinstance(out, GpuArray) and where is not True:
-            writes.assign_where(out, mask, value)
+            primitives.assign_where(out, mask, value)
         elif isinstance(out, GpuArray):
             writes.assign(out, value)
         elif out is not None:

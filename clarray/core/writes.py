@@ -10,9 +10,8 @@ import numpy as np
 from ..graph import access
 from ..graph.layout import strided
 from ..ops.ctype import DType, needs_float64
-from ..ops.formula import select
 from ..runtime.errors import NotOnDevice
-from . import convert, elementwise, scalars, storage
+from . import convert, scalars, storage
 from .gpuarray import READ_ONLY, SCALAR, GpuArray
 from .recording import mixed_devices
 
@@ -69,13 +68,6 @@ def as_assigned(value: Any, target: GpuArray) -> Any:
         else:
             host = np.asarray(value, target.dtype)
     return storage.upload_operand(host, target.device) if host.ndim else host[()]
-
-
-def assign_where(target: GpuArray, mask: Any, values: Any) -> None:
-    """The other elements are read and written back, and no thread may write them in between."""
-    order = target._layout.order
-    with target.device.lock:
-        assign(target, elementwise.apply(select(target.dtype), mask, values, target, order=order))
 
 
 def assign(target: GpuArray, value: Any) -> None:

@@ -70,8 +70,10 @@ def write(cell: Cell, layout: Layout, offset: int, value: Node, holder: Cell | N
         matches = given.shape == layout.shape and given.dtype == layout.dtype
         stands_alone = matches and value.args and value is not target
         new = value if stands_alone else copy_of(value, layout.dtype, layout.shape)
-        if target.depth < _MAX_CHANNEL_WRITES and (
-            merged := _with_channels(target, layout, offset, new)
+        if (
+            target.depth < _MAX_CHANNEL_WRITES
+            and (merged := _with_channels(target, layout, offset, new))
+            and (target.args or device.pool.has_room(whole.nbytes))
         ):
             cell.point_at(merged)
             return

@@ -57,6 +57,17 @@ class Layout:
             expected *= self.shape[axis]
         return True
 
+    def may_repeat_elements(self) -> bool:
+        """Whether two indices could name one element, as those of sliding windows do."""
+        if self.c_contiguous:
+            return False
+        extent = 1
+        for stride, length in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
+            if length > 1 and stride < extent:
+                return True
+            extent += stride * (length - 1)
+        return False
+
     def permuted(self, axes: Sequence[int]) -> Layout:
         return _permuted(self, tuple(axes))
 

@@ -88,7 +88,7 @@ class Generator:
             if elementwise.broadcast_shapes([given, shape]) != shape:
                 raise ValueError(f"size {shape} does not fit parameters of shape {given}")
         device = elementwise.device_of(parameters)
-        device.pool.size_class(math.prod(shape) * (dtype or formula.output).itemsize)
+        device.pool.check_size(math.prod(shape) * (dtype or formula.output).itemsize)
         drawn = self._stream.draw(formula, shape, device, *parameters)
         return drawn if size is None else convert.asarray(drawn)
 
@@ -195,8 +195,8 @@ class Generator:
         population = array.shape[axis] if array.ndim else int(a)
         shape = () if size is None else storage.as_shape(size)
         count = math.prod(shape)
-        if population >= 2**63:
-            raise ValueError("a must be less than 2**63")
+        if population > 2**63:
+            raise ValueError("a must be at most 2**63")
         if population <= 0 and count:
             raise ValueError("a cannot be empty unless no samples are taken")
         if not replace and count > max(population, 0):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -40,14 +41,21 @@ def _exact_list(value: Any) -> Any:
     if not isinstance(value, list | tuple) or convert.first_device_array(value) is not None:
         return value
     host = np.asarray(value)
-    is_wide = host.dtype.kind == "f" and (host >= 2**63).any() and (host >= 0).all()
-    return np.asarray(value, UINT64) if is_wide else host
+    with suppress(OverflowError, ValueError):
+        if host.dtype.kind == "f" and (host >= np.float32(2**63)).any():
+            return np.asarray(value, UINT64)
+    return host
 
 
 def _truncated(values: GpuArray) -> GpuArray:
-    if values.dtype.kind == "f" and anywhere(~(abs(values) < np.float32(2**63))):
-        raise ValueError("a bound is NaN, or too large for an integer")
-    return values.astype(INT64)
+    if values.dtype.kind != "f":
+        return values.astype(INT64)
+    limit = np.float32(2**63)
+    if not anywhere(~((values >= -limit) & (values < limit))):
+        return values.astype(INT64)
+    if not anywhere(~((values >= 0) & (values < 2 * limit))):
+        return values.astype(UINT64)
+    raise ValueError("a bound is NaN, or too large for an integer")
 
 
 def wrapped(value: Any) -> Any:

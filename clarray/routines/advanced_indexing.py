@@ -68,7 +68,7 @@ def _assign_under_mask(key: Key, values: GpuArray) -> bool:
     if values.ndim >= from_end and values.shape[-from_end] != 1:
         return False
     chosen = widened(on_device(mask, view.device), len(key.sliced))
-    writes.assign_where(view, chosen, aligned(values, key, (1,)))
+    primitives.assign_where(view, chosen, aligned(values, key, (1,)))
     return True
 
 

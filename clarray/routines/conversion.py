@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert, elementwise, storage, ufuncs, writes
+from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, writes
 from ..core.dispatch import HOST_VERSIONS, implements
 from ..core.gpuarray import SCALAR
 from ..ops.ctype import FLOAT16, DType
@@ -171,4 +171,4 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
         )
     if value.ndim > dst.ndim:
         value = value.squeeze(tuple(range(value.ndim - dst.ndim)))
-    writes.assign_where(dst, where, value)
+    primitives.assign_where(dst, where, value)

@@ -163,7 +163,7 @@ class Grid:
         if self.sparse:
             return tuple(_spread(vectors))
         grid = _dense(_spread(vectors))
-        grid.device.pool.size_class(grid.nbytes)  # refuses a size that could never be stored
+        grid.device.pool.check_size(grid.nbytes)
         return grid
 
 

@@ -185,7 +185,7 @@ def _joint_histogram(
         all_edges += np.histogramdd(stand_in, [its_bins], [its_limits])[1]
     shape = [len(edges) - 1 for edges in all_edges]
     size = math.prod(shape)
-    columns[0].device.pool.size_class(contiguous(FLOAT64, tuple(shape)).nbytes)  # for its errors
+    columns[0].device.pool.check_size(contiguous(FLOAT64, tuple(shape)).nbytes)
     places: Any = 0
     inside: Any = True
     for column, edges, count in zip(columns, all_edges, shape, strict=True):

@@ -128,7 +128,7 @@ def _mask_for(target: GpuArray, mask: Any, values: Any) -> GpuArray:
 def putmask(a: GpuArray, /, mask: Any, values: Any) -> None:
     chosen = _mask_for(a, mask, values).reshape(a.shape)
     if (repeated := _cycled(values, a, a.shape)) is not None:
-        writes.assign_where(a, chosen, repeated)
+        primitives.assign_where(a, chosen, repeated)
 
 
 @implements_in_place(np.place)

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from ..codegen.vectors import by_member, from_memory, members, to_memory
-from ..core import GpuArray, elementwise, kernels, primitives, storage, views, writes
+from ..core import GpuArray, elementwise, kernels, primitives, storage, views
 from ..core.dispatch import implements
 from ..core.fallback import run_on_host
 from ..ops.ctype import FLOAT16, INT32, DType, memory_type, scalar_type, vector_type
@@ -32,7 +32,7 @@ _WIDE_ATOMICS = {
     "add": "atomic_add_by_halves((global uint *)$address, (ulong)$value)",
     "subtract": "atomic_add_by_halves((global uint *)$address, -(ulong)$value)",
 }
-_COLUMNS_A_LINE = 16  # with one of so many selected, a write moves every cache line anyway
+_SPARSEST_COLUMNS = 8  # with one of so many selected, rewriting them all beats scattered stores
 _LEAST_SPAN_BYTES = 256  # so that CPU cores seldom write to one cache line
 
 
@@ -61,20 +61,29 @@ def assign(selection: Selection, values: GpuArray) -> None:
         return
     sliced = len(selection.sliced_shape)
     varies = math.prod(values.shape[: max(values.ndim - sliced, 0)]) > 1
-    any_may_win, is_countable = selection.distinct or not varies, count < 2**31
-    choices, on_gpu = math.prod(view.shape[: len(selection.indices)]), view.device.traits.gpu
-    if is_countable and (
-        (choices <= _COLUMNS_A_LINE * count and selection.crosses_rows())
-        or (choices <= 2 * count and on_gpu and not any_may_win)
-    ):
+    any_may_win = selection.distinct or not varies
+    is_countable = primitives.index_dtype(count) == INT32
+    if is_countable and _suits_reading(selection, any_may_win):
         _assign_by_reading(selection, values)
     elif any_may_win:
         primitives.scatter(view, selection.every_axis(), values)
-    elif on_gpu and is_countable:
+    elif view.device.traits.gpu and is_countable:
         last = widened(_last_of_repeats(selection), sliced)
         primitives.scatter(view, selection.every_axis(), values, last)
     else:
         _in_order(selection, Formula("assign", "$1", (view.dtype,) * 2, view.dtype, 0), values)
+
+
+def _suits_reading(selection: Selection, any_may_win: bool) -> bool:
+    view, count = selection.view, math.prod(selection.shape)
+    choices = math.prod(view.shape[: len(selection.indices)])
+    many_columns = choices <= _SPARSEST_COLUMNS * count and selection.crosses_rows()
+    must_find_last = view.device.traits.gpu and not any_may_win and choices <= 2 * count
+    return (many_columns or must_find_last) and view.device.pool.has_room(view.nbytes)
+
+
+def _turns(selection: Selection) -> GpuArray:
+    return primitives.positions(selection.shape, INT32, selection.view.device)
 
 
 def _latest_turns(selection: Selection, everywhere: bool) -> GpuArray:
@@ -82,8 +91,7 @@ def _latest_turns(selection: Selection, everywhere: bool) -> GpuArray:
 
     One that none selects has -1 if `everywhere`, and may otherwise have any value.
     """
-    view, indices = selection.view, selection.indices
-    turn = primitives.positions(selection.shape, INT32, view.device)
+    view, indices, turn = selection.view, selection.indices, _turns(selection)
     lengths = view.shape[: len(indices)]
     if everywhere or math.prod(lengths) <= 8 * turn.size:
         latest = elementwise.constant(-1, INT32, lengths, view.device)
@@ -96,8 +104,8 @@ def _latest_turns(selection: Selection, everywhere: bool) -> GpuArray:
 
 def _last_of_repeats(selection: Selection) -> GpuArray:
     """Whether each index is the last one to select its element."""
-    turn = primitives.positions(selection.shape, INT32, selection.view.device)
-    return primitives.gather(_latest_turns(selection, False), selection.indices) == turn
+    latest = _latest_turns(selection, everywhere=False)
+    return primitives.gather(latest, selection.indices) == _turns(selection)
 
 
 def _assign_by_reading(selection: Selection, values: GpuArray) -> None:
@@ -108,12 +116,12 @@ def _assign_by_reading(selection: Selection, values: GpuArray) -> None:
     def in_memory_order(array: GpuArray) -> GpuArray:
         return array[(None,) * (view.ndim - array.ndim)].transpose(order)
 
-    latest = widened(_latest_turns(selection, True), len(sliced))
+    latest = widened(_latest_turns(selection, everywhere=True), len(sliced))
     if values.ndim:
         indices = unravelled(latest, selection.shape) + open_grid(sliced, view.device)
         table = views.broadcast(values, selection.shape + sliced)
         values = primitives.gather(table, [in_memory_order(index) for index in indices])
-    writes.assign_where(in_memory_order(view), in_memory_order(latest) >= 0, values)
+    primitives.assign_where(in_memory_order(view), in_memory_order(latest) >= 0, values)
 
 
 def _atomic_statement(step: Formula, dtype: DType) -> str | None:

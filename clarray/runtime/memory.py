@@ -65,13 +65,22 @@ class Pool:
     def idle_bytes(self) -> int:
         return sum(size * len(shelf) for size, shelf in list(self._shelves.items()))
 
-    def size_class(self, nbytes: int) -> int:
-        """Round up to one of 16 sizes an octave. Some drivers hang on a size past their limit."""
+    def has_room(self, nbytes: int) -> bool:
+        """Whether a buffer that only saves time can be spared."""
+        excess = self.reserved_bytes + nbytes - self.capacity * 3 // 4
+        return excess <= 0 or excess <= self.idle_bytes
+
+    def check_size(self, nbytes: int) -> None:
+        """Refuse what could never be stored. Some drivers hang on a size past their limit."""
         if nbytes > self.largest_block:
             raise MemoryError(
                 f"Unable to allocate {nbytes:,} bytes: one array on this device "
                 f"holds at most {self.largest_block:,}"
             )
+
+    def size_class(self, nbytes: int) -> int:
+        """Round up to one of 16 sizes an octave."""
+        self.check_size(nbytes)
         step = max(256, 1 << max(nbytes.bit_length() - 5, 0))
         return min(-(-nbytes // step) * step, self.largest_block)
 
