@@ -37,6 +37,17 @@ def positions(shape: Shape, dtype: DType, device: Device) -> GpuArray:
     return elementwise.from_node(Node(spec(Role.INDEX, layout, None)), layout, device)
 
 
+def counting(length: int, device: Device, trailing: int = 0) -> GpuArray:
+    """0, 1, 2 ... in the quickest dtype, followed by `trailing` axes of length 1."""
+    return positions((length, *(1,) * trailing), index_dtype(2 * length), device)
+
+
+def open_grid(shape: Shape, device: Device) -> list[GpuArray]:
+    """For each axis, the indices that take all of it."""
+    last = len(shape) - 1
+    return [counting(n, device, last - axis) for axis, n in enumerate(shape)]
+
+
 @cache
 def _index_step(dtype: DType) -> Formula:
     """Unsigned, since an unchecked index or a surplus lane may overflow."""
@@ -143,9 +154,8 @@ def assign_where(target: GpuArray, mask: Any, values: Any) -> None:
             writes.assign(target, merged)
             return
         # Writing an element back could undo the write to its twin.
-        axes = enumerate(layout.shape, 1)
-        grid = [positions((n, *(1,) * (target.ndim - k)), INT64, device) for k, n in axes]
-        scatter(target, grid, merged, convert.asarray(mask, BOOL, device=device))
+        chosen = convert.asarray(mask, BOOL, device=device)
+        scatter(target, open_grid(layout.shape, device), merged, chosen)
 
 
 def as_strided(array: GpuArray, shape: Shape, strides: Shape, shift: int = 0) -> GpuArray:

@@ -10,10 +10,11 @@ import numpy as np
 from ..core import GpuArray, convert, primitives, storage, ufuncs, writes
 from ..core.dispatch import implements
 from ..core.fallback import run_on_host
+from ..core.primitives import open_grid
 from ..ops.table import OPS
 from ..runtime.errors import NotOnDevice
 from . import index_keys, updates
-from .index_arrays import inverse, on_device, open_grid, permuted_result, widened
+from .index_arrays import inverse, on_device, permuted_result, widened
 from .index_keys import Key, Selection
 
 

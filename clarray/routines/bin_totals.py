@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..core import GpuArray, elementwise, kernels, primitives
+from ..core.primitives import counting
 from ..ops.ctype import FLOAT32, FLOAT64, INT64, scalar_type
-from .index_arrays import counting
 from .kernel_files import kernel_source
 
 _UINT32 = np.dtype(np.uint32)

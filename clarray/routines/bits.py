@@ -9,9 +9,9 @@ import numpy as np
 
 from ..core import GpuArray, convert
 from ..core.dispatch import implements
+from ..core.primitives import counting
 from .creation import order_letter
 from .folding import cut, with_axis
-from .index_arrays import counting
 
 
 def _shifts(array: GpuArray, axis: int, bitorder: str) -> GpuArray:

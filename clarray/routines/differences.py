@@ -10,11 +10,12 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from ..core import GpuArray, convert, elementwise, views
 from ..core.dispatch import implements
+from ..core.primitives import counting
 from ..ops.ctype import BOOL, FLOAT64
 from ..ops.formula import select
 from .creation import order_like
 from .folding import ABSENT, as_array, cut
-from .index_arrays import counting, remapped
+from .index_arrays import remapped
 
 
 def _along(vector: Any, axis: int, ndim: int) -> Any:

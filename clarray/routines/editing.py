@@ -8,11 +8,12 @@ import numpy as np
 
 from ..core import GpuArray, convert, storage, writes
 from ..core.dispatch import implements
+from ..core.primitives import counting
 from ..runtime.errors import NotOnDevice
 from .compaction import true_positions
 from .creation import order_letter
 from .folding import with_axis
-from .index_arrays import counting, first_operand, on_device, remapped
+from .index_arrays import first_operand, on_device, remapped
 
 
 def _on_either_side(obj: Any) -> Any:

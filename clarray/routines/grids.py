@@ -10,11 +10,12 @@ import numpy as np
 
 from ..core import GpuArray, convert, dispatch, elementwise, primitives, storage, views
 from ..core.dispatch import implements
+from ..core.primitives import counting
 from ..core.scalars import PYTHON_SCALARS
 from ..ops.ctype import INT64
 from ..runtime.discovery import DeviceLike, default_device, resolve_device
 from .creation import placement
-from .index_arrays import as_integers, clip_mode, counting, in_range, on_device, unravelled
+from .index_arrays import as_integers, clip_mode, in_range, on_device, unravelled
 from .ranges import on_host
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ..core import GpuArray, convert, elementwise, primitives, storage
-from ..core.primitives import index_dtype
+from ..core.primitives import counting, index_dtype
 from ..core.recording import mixed_devices
 from ..graph.layout import Shape
 from ..graph.notes import Notes
@@ -89,17 +89,6 @@ def index_formula(name: str, template: str, dtype: DType, output: DType | None =
     """A step of index arithmetic, with all its operands in `dtype`."""
     count = sum(f"${operand}" in template for operand in range(4))
     return formula(name, template, (dtype,) * count, dtype if output is None else output)
-
-
-def counting(length: int, device: Device, trailing: int = 0) -> GpuArray:
-    """0, 1, 2 ... in the quickest dtype, followed by `trailing` axes of length 1."""
-    return primitives.positions((length, *(1,) * trailing), index_dtype(2 * length), device)
-
-
-def open_grid(shape: Shape, device: Device) -> list[GpuArray]:
-    """For each axis, the indices that take all of it."""
-    last = len(shape) - 1
-    return [counting(n, device, last - axis) for axis, n in enumerate(shape)]
 
 
 def widened(array: GpuArray, trailing: int) -> GpuArray:

@@ -11,10 +11,11 @@ import numpy as np
 
 from ..core import GpuArray, elementwise, primitives, storage
 from ..core.gpuarray import READ_ONLY, wrap
+from ..core.primitives import open_grid
 from ..graph.layout import Shape, memory_order, runs
 from ..ops.ctype import INT32
 from .compaction import coordinates, true_positions
-from .index_arrays import are_distinct, in_range, on_device, open_grid, unravelled, widened
+from .index_arrays import are_distinct, in_range, on_device, unravelled, widened
 
 _EVERYTHING = slice(None)
 _ARRAYS = GpuArray, np.ndarray

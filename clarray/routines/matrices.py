@@ -9,12 +9,12 @@ import numpy as np
 
 from ..core import GpuArray, convert, elementwise, primitives, storage, writes
 from ..core.dispatch import implements
+from ..core.primitives import counting
 from ..ops.ctype import INT64
 from ..ops.formula import copy, select
 from ..runtime.device import Device
 from ..runtime.discovery import DeviceLike, resolve_device
 from .creation import placement
-from .index_arrays import counting
 from .updates import implements_in_place
 
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from ..core import GpuArray, convert, elementwise, storage
 from ..core.dispatch import implements
+from ..core.primitives import counting
 from ..ops.ctype import FLOAT16, FLOAT32, INT64, DType
 from ..ops.formula import complex_from_parts
 from ..runtime.discovery import DeviceLike, resolve_device
 from .creation import placement
-from .index_arrays import counting, vouch
+from .index_arrays import vouch
 
 
 def on_host(value: Any) -> Any:

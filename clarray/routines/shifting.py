@@ -9,12 +9,13 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from ..core import GpuArray, convert, elementwise, storage, writes
 from ..core.dispatch import implements
+from ..core.primitives import counting
 from ..graph.layout import Shape
 from ..ops.ctype import BOOL
 from ..ops.formula import select
 from ..runtime.errors import NotOnDevice
 from .creation import order_letter, order_like
-from .index_arrays import counting, index_formula, remapped, widened
+from .index_arrays import index_formula, remapped, widened
 
 Pairs = list[list[Any]]
 """For each axis, what applies before it and after it."""

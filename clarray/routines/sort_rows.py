@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from ..core import GpuArray, elementwise, kernels, primitives
+from ..core.primitives import open_grid
 from ..ops.ctype import INT64
 from ..ops.formula import Formula
 from ..runtime.errors import NotOnDevice
 from . import sort_kernels
-from .index_arrays import open_grid
 from .sort_keys import complex_keys, keys_of
 
 _UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)

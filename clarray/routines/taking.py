@@ -12,6 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, writes
 from ..core.dispatch import implements
 from ..core.gpuarray import SCALAR
+from ..core.primitives import open_grid
 from ..ops.formula import select
 from .compaction import true_positions
 from .folding import with_axis
@@ -22,7 +23,6 @@ from .index_arrays import (
     first_operand,
     in_range,
     on_device,
-    open_grid,
     vouch,
     widened,
 )

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..core import GpuArray, convert, storage, views
 from ..core.dispatch import implements
+from ..core.primitives import counting
 from ..ops.ctype import INT64
 from .folding import with_axis
-from .index_arrays import as_integers, counting, first_operand, on_device, remapped
+from .index_arrays import as_integers, first_operand, on_device, remapped
 
 
 @implements(np.tile)

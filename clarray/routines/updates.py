@@ -11,9 +11,10 @@ from ..codegen.vectors import by_member, from_memory, members, to_memory
 from ..core import GpuArray, elementwise, kernels, primitives, storage, views
 from ..core.dispatch import implements
 from ..core.fallback import run_on_host
+from ..core.primitives import open_grid
 from ..ops.ctype import FLOAT16, INT32, DType, memory_type, scalar_type, vector_type
 from ..ops.formula import Formula, cast_code
-from .index_arrays import open_grid, unravelled, widened
+from .index_arrays import unravelled, widened
 from .index_keys import Selection
 from .kernel_files import kernel_source
 
