@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -77,3 +79,13 @@ def test_out_scalars_and_empty_arrays():
 )
 def test_errors_are_numpys(call):
     raises_as_numpy(call, np.ones(3))
+
+
+@pytest.mark.parametrize("function", [np.median, np.nanmedian])
+@pytest.mark.parametrize("shape", [(4, 1, 5), (4, 3, 5)])
+def test_a_median_has_numpys_memory_order(function, shape):
+    host = sample(shape)
+    for order, axis in itertools.product(itertools.permutations(range(3)), [0, 1, [2]]):
+        actual, expected = (function(x.transpose(order), axis) for x in (ca.asarray(host), host))
+        assert_same(actual, expected)
+        assert actual.flags.f_contiguous == expected.flags.f_contiguous

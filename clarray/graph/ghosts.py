@@ -40,6 +40,14 @@ def ghost(layout: Layout, shift: int = 0) -> NDArray[np.uint8]:
     return np.ndarray(layout.shape, np.uint8, arena, start, layout.strides)
 
 
+def miniature(layout: Layout) -> NDArray[np.uint8]:
+    """A tiny host array whose axes lie in the same order, to ask NumPy for a result's order."""
+    steps = sorted(map(abs, layout.strides))
+    ranks = [steps.index(abs(stride)) for stride in layout.strides]
+    shape = [min(length, 2) for length in layout.shape]
+    return np.ndarray(shape, np.uint8, bytes(sum(ranks) + 1), 0, ranks)
+
+
 @lru_cache(maxsize=1024)
 def overlap(first: Layout, second: Layout, distance: int) -> bool:
     """Whether layouts of one item size may share an element, the second `distance` further on."""

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
-from numpy.typing import NDArray
 
 from ..core import GpuArray, convert, elementwise, primitives, storage, ufuncs, writes
 from ..core.dispatch import implements
 from ..core.scalars import PYTHON_SCALARS
+from ..graph.ghosts import miniature
 from ..graph.layout import Layout, contiguous, memory_order
 from ..ops.ctype import INT32, DType
 from ..ops.formula import is_channel, select
@@ -45,16 +45,8 @@ def _joined_layout(layouts: tuple[Layout, ...], axis: int, dtype: DType) -> Layo
             )
     shape = (*first[:axis], sum(layout.shape[axis] for layout in layouts), *first[axis + 1 :])
     kinds = [*dict.fromkeys(layouts), layouts[0]]  # at least two, so that the axis has a length
-    model = np.concatenate(list(map(_miniature, kinds)), axis)
+    model = np.concatenate(list(map(miniature, kinds)), axis)
     return contiguous(dtype, shape, memory_order(model.shape, [model.strides]))
-
-
-def _miniature(layout: Layout) -> NDArray[np.uint8]:
-    """A tiny host array whose axes lie in the same order, to ask NumPy how it would join them."""
-    steps = sorted(map(abs, layout.strides))
-    ranks = [steps.index(abs(stride)) for stride in layout.strides]
-    shape = [min(length, 2) for length in layout.shape]
-    return np.ndarray(shape, np.uint8, bytes(sum(ranks) + 1), 0, ranks)
 
 
 def _interleaved(pieces: Sequence[GpuArray], axis: int, layout: Layout) -> GpuArray:

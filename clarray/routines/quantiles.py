@@ -7,14 +7,18 @@ code serves both, since it is plain NumPy.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from ..core import GpuArray, convert
+from ..core import GpuArray, convert, elementwise
 from ..core.dispatch import Function, implements
+from ..graph.ghosts import miniature
+from ..graph.layout import Layout, Shape, memory_order
 from ..ops.ctype import FLOAT16, FLOAT32, INT64, DType
+from ..ops.formula import copy
 from ..runtime.errors import NotOnDevice
 from . import folding
 from .sort_rows import sorted_rows, take_in_rows
@@ -57,6 +61,7 @@ class _Sorted:
 
     def __init__(self, array: GpuArray, axis: Any, skips_nan: bool) -> None:
         axes = range(array.ndim) if axis is None else normalize_axis_tuple(axis, array.ndim)
+        self.axes = tuple(axes)
         kept = [i for i in range(array.ndim) if i not in axes]
         self._kept_dims = tuple(1 if i in axes else n for i, n in enumerate(array.shape))
         merged = array.transpose(*kept, *axes).reshape([array.shape[i] for i in kept] + [-1])
@@ -70,14 +75,21 @@ class _Sorted:
         inside = np.minimum(np.maximum(np.atleast_1d(ranks).astype(INT64), 0), self.count - 1)
         return take_in_rows(self._rows, inside)
 
-    def deliver(self, found: Any, leading: tuple[int, ...], keepdims: Any, out: Any) -> Any:
+    def deliver(
+        self, found: Any, leading: Shape, keepdims: Any, out: Any, order: Shape | None = None
+    ) -> Any:
         """Shape the results, which lie along the last axis, and let a NaN spoil its row."""
         if self._rows.dtype.kind in "fc" and not self._skips_nan:
             last = self._rows[..., -1:]
             found = np.where(last != last, last, found)
-        keeps = keepdims and keepdims is not np._NoValue
-        shape = leading + (self._kept_dims if keeps else found.shape[:-1])
-        return _delivered(np.moveaxis(found, -1, 0).reshape(shape).copy(), out)
+        shape = leading + (self._kept_dims if _keeps(keepdims) else found.shape[:-1])
+        result = np.moveaxis(found, -1, 0).reshape(shape)
+        order = order or tuple(range(result.ndim))
+        return _delivered(elementwise.apply(copy(result.dtype), result, order=order), out)
+
+
+def _keeps(keepdims: Any) -> bool:
+    return keepdims is not np._NoValue and bool(keepdims)
 
 
 def _delivered(result: GpuArray, out: Any) -> Any:
@@ -88,6 +100,13 @@ def _without_data(function: Function, array: GpuArray, out: Any, *args: Any, **o
     """An empty array has nothing to move, so NumPy's answer, warning or error is at hand."""
     found = function(np.empty(array.shape, array.dtype), *args, **options)
     return _delivered(convert.asarray(found, device=array.device), out)
+
+
+@lru_cache(maxsize=1024)
+def _median_order(layout: Layout, axes: Shape, keepdims: bool) -> Shape:
+    """A median follows its input's memory order, unlike a quantile. NumPy shows how."""
+    model = np.median(miniature(layout).copy("K"), axes, keepdims=keepdims)
+    return memory_order(model.shape, [model.strides])
 
 
 def _register_median(function: Function, skips_nan: bool) -> None:
@@ -107,7 +126,8 @@ def _register_median(function: Function, skips_nan: bool) -> None:
         lower, upper = (values.count - 1) // 2, values.count // 2
         middle = values.at(lower).astype(FLOAT32 if dtype == FLOAT16 else dtype)
         found = np.where(lower == upper, middle, (middle + values.at(upper)) / 2)
-        return values.deliver(found.astype(dtype, copy=False), (), keepdims, out)
+        order = _median_order(array._layout, values.axes, _keeps(keepdims))
+        return values.deliver(found.astype(dtype, copy=False), (), keepdims, out, order)
 
 
 def _interpolate(values: _Sorted, rank: Any, method: str, dtype: DType) -> Any:
