@@ -82,7 +82,7 @@ def test_errors_are_numpys(call):
 
 
 @pytest.mark.parametrize("function", [np.median, np.nanmedian])
-@pytest.mark.parametrize("shape", [(4, 1, 5), (4, 3, 5)])
+@pytest.mark.parametrize("shape", [(4, 1, 5), (4, 3, 5), (2, 600, 3)])
 def test_a_median_has_numpys_memory_order(function, shape):
     host = sample(shape)
     for order, axis in itertools.product(itertools.permutations(range(3)), [0, 1, [2]]):

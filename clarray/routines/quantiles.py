@@ -23,6 +23,7 @@ from ..runtime.errors import NotOnDevice
 from . import folding
 from .sort_rows import sorted_rows, take_in_rows
 
+_NAN_MEDIAN_BY_ROWS = 600  # from this length NumPy loops, and its result is in C order
 Rank = Callable[[Any, Any], Any]
 """From the count and the quantile, the position in the sorted values."""
 
@@ -126,7 +127,8 @@ def _register_median(function: Function, skips_nan: bool) -> None:
         lower, upper = (values.count - 1) // 2, values.count // 2
         middle = values.at(lower).astype(FLOAT32 if dtype == FLOAT16 else dtype)
         found = np.where(lower == upper, middle, (middle + values.at(upper)) / 2)
-        order = _median_order(array._layout, values.axes, _keeps(keepdims))
+        by_rows = skips_nan and array.size >= _NAN_MEDIAN_BY_ROWS * found.size
+        order = None if by_rows else _median_order(array._layout, values.axes, _keeps(keepdims))
         return values.deliver(found.astype(dtype, copy=False), (), keepdims, out, order)
 
 
