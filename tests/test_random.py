@@ -187,6 +187,12 @@ def test_bounds_at_the_end_of_int64():
         rng.choice(2**64 - 1, 3)
 
 
+def test_masks_in_a_list_of_bounds_are_not_dropped_in_silence():
+    masked = np.ma.array([5, 6], mask=[False, True])
+    with pytest.warns(ca.HostFallbackWarning, match="mask"):
+        default_rng(0).integers(0, [masked, masked])
+
+
 def test_other_distributions_run_on_the_host():
     with pytest.warns(ca.HostFallbackWarning):
         rng = default_rng(0)

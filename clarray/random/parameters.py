@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import GpuArray, convert
+from ..core import GpuArray, convert, storage
 from ..ops.ctype import FLOAT64, INT64
 from .stream import UINT64
 
@@ -40,6 +40,7 @@ def _exact_list(value: Any) -> Any:
     """NumPy would make floats of a list with integers on both sides of 2**63."""
     if not isinstance(value, list | tuple) or convert.first_device_array(value) is not None:
         return value
+    storage.refuse_mask(value)
     host = np.asarray(value)
     with suppress(OverflowError, ValueError):
         if host.dtype.kind == "f" and (host >= np.float32(2**63)).any():
