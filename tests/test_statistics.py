@@ -37,6 +37,7 @@ def test_the_dtype_with_a_given_mean(function):
 def test_a_range_into_a_wider_out_does_not_wrap(dtype, wider):
     x = np.array([[-30000, 0], [32000, 60]]).astype(dtype)
     check(lambda x, out: np.ptp(x, 0, out), x, np.zeros(2, wider))
+    raises_as_numpy(lambda x, out: np.ptp(x, 0, (out,)), x, np.zeros(2, wider))
     raises_as_numpy(lambda x, out: np.ptp(x, 0, out), x, np.zeros((3, 2), wider))
 
 

@@ -72,15 +72,21 @@ def single_out(out: Any) -> Any:
     return None if out is None else ufuncs.normalize_out(out)[0]
 
 
-def deliver(result: GpuArray, out: Any) -> Any:
-    """Return `result`, or write it to `out`, which must have the same shape."""
+def out_for(result: GpuArray, out: Any) -> Any:
+    """The array that `out` names, if any. It must have the result's shape."""
     target = single_out(out)
+    if target is not None and target.shape != result.shape:
+        raise ValueError(f"the output has shape {target.shape}, but the result has {result.shape}")
+    return target
+
+
+def deliver(result: GpuArray, out: Any) -> Any:
+    """Return `result`, or write it to `out`."""
+    target = out_for(result, out)
     if target is None:
         if out is ...:
             result._flags = 0
         return result
-    if target.shape != result.shape:
-        raise ValueError(f"the output has shape {target.shape}, but the result has {result.shape}")
     return ufuncs.deliver([result], [target])[0]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..core import writes
 from ..core.dispatch import implements
 from ..ops.ctype import BOOL
-from .folding import ABSENT, as_array, fold, without_nans
+from .folding import ABSENT, as_array, fold, out_for, without_nans
 
 
 def _register_total(ufunc: np.ufunc, plain: Any, skipping_nans: Any) -> None:
@@ -59,9 +59,7 @@ def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any
     high = fold(np.maximum, array, axis, keepdims=keepdims)
     if out is not None:  # NumPy subtracts from the maxima in `out`, so a wider one does not wrap
         writes.check_writable(out, "output array")
-        if out.shape != high.shape:
-            raise ValueError(f"out has shape {out.shape}, but the result has {high.shape}")
-        high = high.astype(out.dtype)
+        high = high.astype(out_for(high, out).dtype)
     return np.subtract(high, low, out=out)
 
 
